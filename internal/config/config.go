@@ -1,0 +1,69 @@
+// Package config holds the settings of a Toolgate node and reads them from
+// flags and the environment.
+package config
+
+import (
+	"errors"
+	"time"
+)
+
+// Role says which parts of Toolgate a node runs.
+type Role string
+
+// The roles that a node can take.
+const (
+	RoleAll     Role = "all"
+	RoleAPI     Role = "api"
+	RoleGateway Role = "gateway"
+)
+
+// Config is the settings of one node.
+type Config struct {
+	Role   Role
+	Listen string
+
+	DatabaseURL string
+	// RedisURL may be empty only in development, where counters are then kept in memory.
+	RedisURL string
+	// SecretKey is a comma-separated list, which package secret parses.
+	SecretKey string
+
+	// PublicURL and GatewayURL have no final slash. Empty means the bound address.
+	PublicURL  string
+	GatewayURL string
+	// AllowNetworks is a comma-separated list, which package egress parses.
+	AllowNetworks string
+
+	OpenSignup   bool
+	MaxBodyBytes int64
+	// MaxStale is how long cached grants are served without Postgres.
+	MaxStale time.Duration
+}
+
+// Default returns the settings of a node that was told nothing.
+func Default() Config {
+	return Config{
+		Role:         RoleAll,
+		Listen:       "127.0.0.1:8080",
+		MaxBodyBytes: 8 << 20,
+		MaxStale:     5 * time.Minute,
+	}
+}
+
+// CheckForServing reports every setting that a production node needs and lacks.
+func (c Config) CheckForServing() error {
+	var missing []error
+	if c.DatabaseURL == "" {
+		missing = append(missing, ErrNoDatabase)
+	}
+	if c.RedisURL == "" {
+		missing = append(missing, errors.New("TOOLGATE_REDIS_URL is not set: give the address of Redis, such as redis://host:6379"))
+	}
+	if c.SecretKey == "" {
+		missing = append(missing, errors.New("TOOLGATE_SECRET_KEY is not set: make one with `openssl rand -base64 32`"))
+	}
+	return errors.Join(missing...)
+}
+
+// ErrNoDatabase says that the address of Postgres is missing.
+var ErrNoDatabase = errors.New("TOOLGATE_DATABASE_URL is not set: give the address of Postgres, such as postgres://user:password@host/toolgate")

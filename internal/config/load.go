@@ -1,0 +1,114 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const fileSuffix = "-file"
+
+// AddFlags adds a flag for each named setting, or for all if none is named.
+// The defaults only appear in the help text.
+func AddFlags(flags *pflag.FlagSet, defaults Config, names ...string) {
+	for _, s := range settings {
+		if len(names) > 0 && !slices.Contains(names, s.name) {
+			continue
+		}
+		shown := ""
+		if s.show != nil {
+			shown = s.show(defaults)
+		}
+		flags.String(s.name, shown, fmt.Sprintf("%s [%s]", s.usage, variable(s.name)))
+		if s.secret {
+			name := s.name + fileSuffix
+			flags.String(name, "", fmt.Sprintf("`FILE` that holds --%s [%s]", s.name, variable(name)))
+		}
+	}
+}
+
+// Load returns c with the settings that AddFlags added to flags applied to it.
+// A flag beats a variable, and an empty value counts as none.
+func Load(c Config, flags *pflag.FlagSet, getenv func(string) string) (Config, error) {
+	fromFlag := func(name string) (string, string) {
+		if !flags.Changed(name) {
+			return "", ""
+		}
+		return "--" + name, flags.Lookup(name).Value.String()
+	}
+	fromEnv := func(name string) (string, string) { return variable(name), getenv(variable(name)) }
+
+	for _, s := range settings {
+		if flags.Lookup(s.name) == nil {
+			continue
+		}
+		origin, value, err := s.read(fromFlag)
+		if err == nil && value == "" {
+			origin, value, err = s.read(fromEnv)
+		}
+		if err != nil {
+			return Config{}, err
+		}
+		if value == "" {
+			continue
+		}
+		if err := s.set(&c, value); err != nil {
+			if s.secret {
+				return Config{}, fmt.Errorf("%s: %w", origin, err)
+			}
+			return Config{}, fmt.Errorf("%s is %q: %w", origin, value, err)
+		}
+	}
+	return c, nil
+}
+
+// read returns the setting's value in one source, and the name that it had there.
+func (s setting) read(source func(name string) (origin, value string)) (origin, value string, err error) {
+	origin, value = source(s.name)
+	value = strings.TrimSpace(value)
+	if !s.secret {
+		return origin, value, nil
+	}
+	fileOrigin, path := source(s.name + fileSuffix)
+	switch {
+	case path == "":
+		return origin, value, nil
+	case value != "":
+		return "", "", fmt.Errorf("both %s and %s are set: keep one", origin, fileOrigin)
+	}
+	if value, err = ReadSecret(path); err != nil {
+		return "", "", fmt.Errorf("%s: %w", fileOrigin, err)
+	}
+	return fileOrigin, value, nil
+}
+
+// ReadSecret returns the one line of text in a file.
+func ReadSecret(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	switch text := strings.TrimSpace(string(data)); {
+	case text == "":
+		return "", fmt.Errorf("%s is empty", path)
+	case strings.ContainsAny(text, "\x00\uFFFD"):
+		return "", fmt.Errorf("%s is not UTF-8 text", path)
+	case strings.ContainsAny(text, "\r\n"):
+		return "", fmt.Errorf("%s has more than one line", path)
+	default:
+		return text, nil
+	}
+}
+
+func variable(flag string) string {
+	return "TOOLGATE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}

@@ -1,0 +1,129 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/egress"
+)
+
+// A setting is one flag and its environment variable.
+type setting struct {
+	name  string // the flag; the variable is derived from it
+	usage string // a word in backquotes names the value in --help
+	// A secret can also be read from a file, and is never quoted in an error.
+	secret bool
+	set    func(c *Config, value string) error
+	// show gives the default for --help, where there is one.
+	show func(c Config) string
+}
+
+var settings = []setting{
+	{
+		name: "role", usage: "`ROLE` of this node: all, api or gateway",
+		show: func(c Config) string { return string(c.Role) },
+		set: func(c *Config, v string) error {
+			c.Role = Role(strings.ToLower(v))
+			if c.Role != RoleAll && c.Role != RoleAPI && c.Role != RoleGateway {
+				return errors.New("use all, api or gateway")
+			}
+			return nil
+		},
+	},
+	{
+		name: "listen", usage: "`ADDR` to listen on",
+		show: func(c Config) string { return c.Listen },
+		set:  func(c *Config, v string) error { c.Listen = v; return checkAddress(v) },
+	},
+	{
+		name: "database-url", usage: "`URL` of Postgres", secret: true,
+		set: func(c *Config, v string) error { c.DatabaseURL = v; return nil },
+	},
+	{
+		name: "redis-url", usage: "`URL` of Redis", secret: true,
+		set: func(c *Config, v string) error { c.RedisURL = v; return nil },
+	},
+	{
+		name: "secret-key", usage: "`KEYS` of 32 random bytes in base64, comma-separated; the first one seals", secret: true,
+		set: func(c *Config, v string) error { c.SecretKey = v; return nil },
+	},
+	{
+		name: "public-url", usage: "base `URL` of dashboard links, if not the listen address",
+		set: func(c *Config, v string) (err error) { c.PublicURL, err = baseURL(v); return err },
+	},
+	{
+		name: "gateway-url", usage: "base `URL` of proxy URLs, if not the listen address",
+		set: func(c *Config, v string) (err error) { c.GatewayURL, err = baseURL(v); return err },
+	},
+	{
+		name: "allow-networks", usage: "private `CIDRS` that servers may be in, comma-separated; slug=CIDR opens one to one organisation",
+		set: func(c *Config, v string) error {
+			c.AllowNetworks = v
+			_, err := egress.NewGuard(v)
+			return err
+		},
+	},
+	{
+		name: "signup", usage: "`MODE` of sign-up: open, or invite, where only the first account signs up freely",
+		show: func(c Config) string {
+			if c.OpenSignup {
+				return "open"
+			}
+			return "invite"
+		},
+		set: func(c *Config, v string) error {
+			c.OpenSignup = strings.EqualFold(v, "open")
+			if !c.OpenSignup && !strings.EqualFold(v, "invite") {
+				return errors.New("use open or invite")
+			}
+			return nil
+		},
+	},
+	{
+		name: "max-body-bytes", usage: "size of the largest message that a client may send, in `BYTES`",
+		show: func(c Config) string { return strconv.FormatInt(c.MaxBodyBytes, 10) },
+		set: func(c *Config, v string) (err error) {
+			if c.MaxBodyBytes, err = strconv.ParseInt(v, 10, 64); err != nil || c.MaxBodyBytes <= 0 {
+				return errors.New("use a whole number above zero, such as 8388608")
+			}
+			return nil
+		},
+	},
+	{
+		name: "max-stale", usage: "`DURATION` for which cached grants are served without Postgres",
+		show: func(c Config) string { return c.MaxStale.String() },
+		set: func(c *Config, v string) (err error) {
+			if c.MaxStale, err = time.ParseDuration(v); err != nil || c.MaxStale <= 0 {
+				return errors.New("use a duration above zero, such as 90s or 5m")
+			}
+			return nil
+		},
+	},
+}
+
+func checkAddress(address string) error {
+	_, port, err := net.SplitHostPort(address)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	if err != nil {
+		return errors.New("use host:port, such as 127.0.0.1:8080 or :8080")
+	}
+	return nil
+}
+
+func baseURL(text string) (string, error) {
+	u, err := url.Parse(text)
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" {
+		return "", errors.New("use an http or https URL, such as https://toolgate.example.com")
+	}
+	if u.User != nil || strings.ContainsAny(text, "?#") {
+		return "", fmt.Errorf("use a URL without user, query or fragment, such as %s://%s", u.Scheme, u.Host)
+	}
+	return strings.TrimRight(u.String(), "/"), nil
+}

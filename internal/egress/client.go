@@ -1,0 +1,70 @@
+package egress
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const maxRedirects = 5
+
+// Transport returns a new connection pool for one organisation. It uses no
+// proxy, since a proxy would connect to addresses that the guard never saw.
+func (g *Guard) Transport(orgSlug string) *http.Transport {
+	dialer := &net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second, Control: g.control(orgSlug)}
+	return &http.Transport{
+		DialContext:         dialer.DialContext,
+		ForceAttemptHTTP2:   true,
+		TLSHandshakeTimeout: 10 * time.Second,
+		MaxIdleConnsPerHost: 256,
+		IdleConnTimeout:     90 * time.Second,
+
+		MaxResponseHeaderBytes: 256 << 10,
+	}
+}
+
+// control runs between looking a name up and connecting, so the address that
+// is checked is the one that is used, whatever DNS answers next time.
+func (g *Guard) control(orgSlug string) func(network, address string, _ syscall.RawConn) error {
+	return func(_, address string, _ syscall.RawConn) error {
+		target, err := netip.ParseAddrPort(address)
+		if err != nil {
+			return fmt.Errorf("cannot check the address %q: %w", address, err)
+		}
+		return g.Check(orgSlug, target.Addr())
+	}
+}
+
+// Client returns a client that follows a redirect only if it keeps both the
+// origin and the method. Any other redirect is an error.
+func Client(rt http.RoundTripper) *http.Client {
+	return &http.Client{Transport: rt, CheckRedirect: checkRedirect}
+}
+
+func checkRedirect(next *http.Request, via []*http.Request) error {
+	switch first := via[0]; {
+	case !SameOrigin(first.URL, next.URL):
+		return fmt.Errorf("the server redirects to another origin, %s://%s, which Toolgate does not follow", next.URL.Scheme, next.URL.Host)
+	case next.Method != first.Method:
+		return fmt.Errorf("the server redirects to %s with a status that would turn the %s into a %s", next.URL.EscapedPath(), first.Method, next.Method)
+	case len(via) > maxRedirects:
+		return fmt.Errorf("the server redirects more than %d times", maxRedirects)
+	}
+	return nil
+}
+
+var defaultPorts = map[string]string{"http": "80", "https": "443"}
+
+// SameOrigin reports whether two URLs have the same scheme, host and port.
+func SameOrigin(a, b *url.URL) bool {
+	hostA, hostB := a.Hostname(), b.Hostname()
+	// Equal lengths keep Unicode case folding from matching K with the Kelvin sign.
+	return a.Scheme == b.Scheme && len(hostA) == len(hostB) && strings.EqualFold(hostA, hostB) &&
+		cmp.Or(a.Port(), defaultPorts[a.Scheme]) == cmp.Or(b.Port(), defaultPorts[b.Scheme])
+}
