@@ -1,0 +1,144 @@
+package policy
+
+import (
+	"fmt"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+const maxProblems = 100
+
+// field is a value with its place in the document. Its node is nil where the document omits it.
+type field struct {
+	*node
+	// label is how messages speak of it.
+	label   string
+	pointer jsontext.Pointer
+}
+
+func (f field) present() bool { return f.node != nil }
+
+func (f field) child(m member) field {
+	return field{m.value, fmt.Sprintf("%.80q", m.name), f.pointer.AppendToken(m.name)}
+}
+
+// compiler reads typed values out of fields, and collects a problem for each that it refuses.
+// Every reader gives the zero value for a field that is absent or refused.
+type compiler struct{ problems Problems }
+
+func (c *compiler) report(at position, pointer jsontext.Pointer, format string, args ...any) {
+	if len(c.problems) < maxProblems {
+		problem := at.problem(format, args...)
+		problem.Pointer = string(pointer)
+		c.problems = append(c.problems, *problem)
+	}
+}
+
+func (c *compiler) refuse(f field, allowed, hint string) {
+	c.report(f.position, f.pointer, "%s must be %s, not %s.%s", f.label, allowed, f.node, hint)
+}
+
+func (c *compiler) is(f field, want kind, allowed string) bool {
+	if f.present() && f.kind != want {
+		c.refuse(f, allowed, "")
+	}
+	return f.present() && f.kind == want
+}
+
+// entries returns an object's members, each name once.
+func (c *compiler) entries(f field, allowed string) (members []member) {
+	if !c.is(f, kindObject, allowed) {
+		return nil
+	}
+	firstLine := make(map[string]int, len(f.members))
+	for _, m := range f.members {
+		if line, seen := firstLine[m.name]; seen {
+			c.report(m.position, f.child(m).pointer, "%.80q appears twice, first on line %d. Keep one.", m.name, line)
+			continue
+		}
+		firstLine[m.name] = m.line
+		members = append(members, m)
+	}
+	return members
+}
+
+// shape is the set of fields that one kind of object takes.
+type shape struct {
+	name               string
+	required, optional []string
+}
+
+func (c *compiler) object(f field, s shape) map[string]field {
+	known := slices.Concat(s.required, s.optional)
+	fields := map[string]field{}
+	for _, m := range c.entries(f, "an object, such as {}") {
+		if !slices.Contains(known, m.name) {
+			c.report(m.position, f.child(m).pointer, "Unknown field %.80q: %s takes %s.%s", m.name, s.name, oneOf(known), nearMiss(m.name, known))
+			continue
+		}
+		fields[m.name] = f.child(m)
+	}
+	for _, name := range s.required {
+		if f.present() && f.kind == kindObject && !fields[name].present() {
+			c.report(f.position, f.pointer.AppendToken(name), "%q is missing: %s must have it.", name, s.name)
+		}
+	}
+	return fields
+}
+
+func (c *compiler) list(f field) (items []field) {
+	if !c.is(f, kindArray, "a list") {
+		return nil
+	}
+	for i, item := range f.items {
+		items = append(items, field{item, "Each entry of " + f.label, f.pointer.AppendToken(strconv.Itoa(i))})
+	}
+	return items
+}
+
+func (c *compiler) text(f field) string {
+	if !c.is(f, kindString, "text") {
+		return ""
+	}
+	return f.text
+}
+
+// name reads text that must not be blank.
+func (c *compiler) name(f field) string {
+	name := c.text(f)
+	if f.present() && f.kind == kindString && strings.TrimSpace(name) == "" {
+		c.refuse(f, "a name", "")
+	}
+	return name
+}
+
+// word reads one of the fixed words, in any letter case.
+func (c *compiler) word(f field, words ...string) string {
+	if !c.is(f, kindString, oneOf(words)) {
+		return ""
+	}
+	if word := strings.ToLower(f.text); slices.Contains(words, word) {
+		return word
+	}
+	c.refuse(f, oneOf(words), nearMiss(f.text, words))
+	return ""
+}
+
+// scaled returns a number times scale, if that is a whole number from low to high.
+func (n *node) scaled(scale, low, high int64) (int64, bool) {
+	// The bounds on length and exponent keep exact arithmetic cheap.
+	_, exponent, _ := strings.Cut(strings.ToLower(n.text), "e")
+	if n.kind != kindNumber || len(n.text) > 400 || len(exponent) > 4 {
+		return 0, false
+	}
+	r, ok := new(big.Rat).SetString(n.text)
+	if !ok || !r.Mul(r, big.NewRat(scale, 1)).IsInt() || !r.Num().IsInt64() {
+		return 0, false
+	}
+	value := r.Num().Int64()
+	return value, low <= value && value <= high
+}
