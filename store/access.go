@@ -1,0 +1,43 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Access is what a gateway must know about a grant that is not revoked, apart from the large
+// things that many grants share. Those are named by version, so that they can be cached.
+type Access struct {
+	OrgID         uuid.UUID
+	OrgSlug       string
+	OrgVersion    int64
+	ServerID      uuid.UUID
+	GrantID       uuid.UUID
+	GrantName     string
+	GrantPaused   bool
+	Labels        map[string]string
+	ExpiresAt     *time.Time
+	AgentID       uuid.UUID
+	AgentName     string
+	AgentPaused   bool
+	OwnerID       *uuid.UUID
+	Owner         string
+	PolicyID      *uuid.UUID
+	PolicyVersion *int
+	HasCredential bool
+}
+
+// Access reads a grant, in one snapshot with its organisation's version.
+func (tx *Tx) Access(ctx context.Context, grant uuid.UUID) (Access, error) {
+	return one[Access](ctx, tx.conn, `
+		SELECT o.id AS org_id, o.slug AS org_slug, o.version AS org_version, g.server_id,
+			g.id AS grant_id, g.name AS grant_name, g.paused AS grant_paused, g.labels, g.expires_at,
+			a.id AS agent_id, a.name AS agent_name, a.paused AS agent_paused, a.owner_id,
+			coalesce((SELECT email FROM users WHERE id = a.owner_id), '') AS owner,
+			g.policy_id, (SELECT version FROM policies WHERE id = g.policy_id) AS policy_version,
+			EXISTS (SELECT FROM credentials WHERE grant_id = g.id) AS has_credential
+		FROM grants g JOIN organisations o ON o.id = g.org_id JOIN agents a ON a.id = g.agent_id
+		WHERE g.org_id = $1 AND g.id = $2 AND g.revoked_at IS NULL`, tx.org, grant)
+}

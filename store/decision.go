@@ -1,0 +1,146 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+)
+
+// Outcome is what became of a call.
+type Outcome string
+
+// The values of [Outcome].
+const (
+	OutcomeRefused       Outcome = "refused"        // the gateway did not forward it
+	OutcomeRunning       Outcome = "running"        // forwarded, with no result yet
+	OutcomeOK            Outcome = "ok"             // the server returned a result
+	OutcomeToolError     Outcome = "tool_error"     // a result with isError
+	OutcomeError         Outcome = "error"          // a JSON-RPC error
+	OutcomeUpstreamError Outcome = "upstream_error" // an HTTP error, or a broken reply
+	OutcomeUnreachable   Outcome = "unreachable"    // the request never left the gateway
+	OutcomeTimeout       Outcome = "timeout"
+	OutcomeCancelled     Outcome = "cancelled" // the client left
+	OutcomeUnknown       Outcome = "unknown"   // the result was not seen
+)
+
+// Decision is an entry in the decision log.
+type Decision struct {
+	OrgID         uuid.UUID       `json:"-"`
+	ID            uuid.UUID       `json:"id"`
+	At            time.Time       `json:"at"`
+	ServerID      uuid.UUID       `json:"server_id"`
+	AgentID       uuid.UUID       `json:"agent_id"`
+	GrantID       uuid.UUID       `json:"grant_id"`
+	PolicyID      *uuid.UUID      `json:"policy_id"`
+	PolicyVersion *int            `json:"policy_version"`
+	Method        string          `json:"method"`
+	Tool          string          `json:"tool" doc:"The tool or, for other methods, the prompt or resource"`
+	Arguments     json.RawMessage `json:"arguments"`
+	Decision      string          `json:"decision" enum:"allow,deny,approval"`
+	Code          string          `json:"code"`
+	Rule          string          `json:"rule" doc:"JSON pointer into the policy"`
+	Message       string          `json:"message"`
+	ApprovalID    *uuid.UUID      `json:"approval_id"`
+	Session       string          `json:"session" doc:"A digest of the MCP session's id"`
+	ClientIP      string          `json:"client_ip"`
+	TraceID       string          `json:"trace_id"`
+	Outcome       Outcome         `json:"outcome"`
+	DurationMS    int             `json:"duration_ms"`
+	Count         int             `json:"count" doc:"How many like calls share this row"`
+	Charges       json.RawMessage `json:"charges,omitempty" doc:"What the call charged"`
+
+	// Current names, filled in on reading; empty for what has been deleted.
+	ServerSlug string `json:"server_slug,omitempty"`
+	ServerName string `json:"server_name,omitempty"`
+	AgentName  string `json:"agent_name,omitempty"`
+	GrantName  string `json:"grant_name,omitempty"`
+	PolicyName string `json:"policy_name,omitempty"`
+}
+
+// DecisionFilter narrows the log. A zero field matches all.
+type DecisionFilter struct {
+	ServerID, AgentID, GrantID    uuid.UUID
+	Tool, Decision, Code, Outcome string
+	Since, Until                  time.Time
+}
+
+// conditions is a WHERE clause in the making. Only what was asked for goes in, so that the planner
+// can pick the right index.
+type conditions struct {
+	sql  string
+	args []any
+}
+
+func (c *conditions) add(wanted bool, test string, values ...any) {
+	if !wanted {
+		return
+	}
+	places := make([]any, len(values))
+	for i, value := range values {
+		c.args = append(c.args, value)
+		places[i] = fmt.Sprintf("$%d", len(c.args))
+	}
+	c.sql += " AND " + fmt.Sprintf(test, places...)
+}
+
+func (tx *Tx) matching(f DecisionFilter) *conditions {
+	c := &conditions{sql: "org_id = $1", args: []any{tx.org}}
+	c.add(f.ServerID != uuid.Nil, "server_id = %s", f.ServerID)
+	c.add(f.AgentID != uuid.Nil, "agent_id = %s", f.AgentID)
+	c.add(f.GrantID != uuid.Nil, "grant_id = %s", f.GrantID)
+	c.add(f.Tool != "", "tool = %s", f.Tool)
+	c.add(f.Decision != "", "decision = %s", f.Decision)
+	c.add(f.Code != "", "code = %s", f.Code)
+	c.add(f.Outcome != "", "outcome = %s", f.Outcome)
+	c.add(!f.Since.IsZero(), "at >= %s", f.Since)
+	c.add(!f.Until.IsZero(), "at < %s", f.Until)
+	return c
+}
+
+// newestDecisions adds names to the newest rows that match.
+func (tx *Tx) newestDecisions(ctx context.Context, where *conditions, limit int) ([]Decision, error) {
+	return many[Decision](ctx, tx.conn, fmt.Sprintf(`
+		SELECT d.*, coalesce(s.slug, '') AS server_slug, coalesce(s.name, '') AS server_name,
+			coalesce(a.name, '') AS agent_name, coalesce(g.name, '') AS grant_name, coalesce(p.name, '') AS policy_name
+		FROM (SELECT * FROM decisions WHERE %s ORDER BY at DESC, id DESC LIMIT %d) d
+			LEFT JOIN servers s ON s.id = d.server_id LEFT JOIN agents a ON a.id = d.agent_id
+			LEFT JOIN grants g ON g.id = d.grant_id LEFT JOIN policies p ON p.id = d.policy_id
+		ORDER BY d.at DESC, d.id DESC`, where.sql, limit), append([]any{pgx.QueryExecModeCacheDescribe}, where.args...)...)
+}
+
+type logPosition struct {
+	At time.Time
+	ID uuid.UUID
+}
+
+// Decisions lists the log, newest first.
+func (tx *Tx) Decisions(ctx context.Context, filter DecisionFilter, page Page) (List[Decision], error) {
+	return paged(page, func(d Decision) logPosition { return logPosition{d.At, d.ID} }, func(after logPosition, limit int) ([]Decision, error) {
+		where := tx.matching(filter)
+		where.add(!after.At.IsZero(), "at <= %[1]s AND (at, id) < (%[1]s, %[2]s)", after.At, after.ID)
+		return tx.newestDecisions(ctx, where, limit)
+	})
+}
+
+// DecisionTime is the time of the call with this id. The id carries it, so an id alone finds its row.
+func DecisionTime(id uuid.UUID) time.Time {
+	return time.Unix(id.Time().UnixTime()).UTC()
+}
+
+// Decision finds one entry.
+func (tx *Tx) Decision(ctx context.Context, id uuid.UUID) (Decision, error) {
+	where := tx.matching(DecisionFilter{})
+	where.add(true, "at = %s AND id = %s", DecisionTime(id), id)
+	found, err := tx.newestDecisions(ctx, where, 1)
+	if err != nil {
+		return Decision{}, err
+	}
+	if len(found) == 0 {
+		return Decision{}, ErrNotFound
+	}
+	return found[0], nil
+}

@@ -1,0 +1,76 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Grant is one agent's access to one server.
+type Grant struct {
+	ID          uuid.UUID         `json:"id"`
+	Name        string            `json:"name"`
+	ServerID    uuid.UUID         `json:"server_id"`
+	ServerSlug  string            `json:"server_slug"`
+	ServerName  string            `json:"server_name"`
+	AgentID     uuid.UUID         `json:"agent_id"`
+	Agent       string            `json:"agent"`
+	OwnerID     *uuid.UUID        `json:"owner_id"`
+	PolicyID    *uuid.UUID        `json:"policy_id"`
+	PolicyName  string            `json:"policy_name"`
+	ProxyURL    string            `json:"proxy_url" db:"-"`
+	Labels      map[string]string `json:"labels"`
+	HeaderNames []string          `json:"header_names" doc:"Names of this grant's own sealed headers"`
+	Paused      bool              `json:"paused"`
+	Status      string            `json:"status" enum:"active,paused,expired,revoked"`
+	ExpiresAt   *time.Time        `json:"expires_at"`
+	RevokedAt   *time.Time        `json:"revoked_at"`
+	CreatedAt   time.Time         `json:"created_at"`
+}
+
+// GrantFilter narrows a list of grants. A nil field matches all.
+type GrantFilter struct {
+	ServerID, AgentID *uuid.UUID
+}
+
+const selectGrants = `
+	SELECT g.id, g.name, g.server_id, g.agent_id, g.policy_id, g.labels, g.paused, g.expires_at, g.revoked_at, g.created_at,
+		s.slug AS server_slug, s.name AS server_name, a.name AS agent, a.owner_id, coalesce(p.name, '') AS policy_name,
+		coalesce((SELECT header_names FROM credentials WHERE grant_id = g.id), '{}') AS header_names,
+		CASE WHEN g.revoked_at IS NOT NULL THEN 'revoked' WHEN g.expires_at <= now() THEN 'expired'
+			WHEN g.paused THEN 'paused' ELSE 'active' END AS status
+	FROM grants g JOIN servers s ON s.id = g.server_id JOIN agents a ON a.id = g.agent_id
+		LEFT JOIN policies p ON p.id = g.policy_id
+	WHERE g.org_id = $1 `
+
+// Grants lists grants, oldest first.
+func (tx *Tx) Grants(ctx context.Context, filter GrantFilter, page Page) (List[Grant], error) {
+	return paged(page, func(g Grant) uuid.UUID { return g.ID }, func(after uuid.UUID, limit int) ([]Grant, error) {
+		return many[Grant](ctx, tx.conn, selectGrants+`
+			AND ($2::uuid IS NULL OR g.server_id = $2) AND ($3::uuid IS NULL OR g.agent_id = $3)
+			AND g.id > $4 ORDER BY g.id LIMIT $5`, tx.org, filter.ServerID, filter.AgentID, after, limit)
+	})
+}
+
+// Grant finds one of a server's grants.
+func (tx *Tx) Grant(ctx context.Context, server, id uuid.UUID) (Grant, error) {
+	return one[Grant](ctx, tx.conn, selectGrants+`AND g.server_id = $2 AND g.id = $3`, tx.org, server, id)
+}
+
+// SaveGrant adds or overwrites a grant. Its server and agent never change.
+func (tx *Tx) SaveGrant(ctx context.Context, g Grant) error {
+	return exec(ctx, tx.conn, `
+		INSERT INTO grants (org_id, id, server_id, agent_id, policy_id, name, labels, paused, expires_at)
+		VALUES ($1, $2, $3, $4, $5, $6, coalesce($7::jsonb, '{}'), $8, $9)
+		ON CONFLICT (id) DO UPDATE SET policy_id = $5, name = $6, labels = excluded.labels, paused = $8, expires_at = $9`,
+		tx.org, g.ID, g.ServerID, g.AgentID, g.PolicyID, g.Name, g.Labels, g.Paused, g.ExpiresAt)
+}
+
+// RevokeGrant ends a grant for good, and forgets its tokens and its credential.
+func (tx *Tx) RevokeGrant(ctx context.Context, id uuid.UUID) error {
+	return execOne(ctx, tx.conn, `
+		WITH no_tokens AS (DELETE FROM tokens WHERE org_id = $1 AND grant_id = $2),
+			no_credential AS (DELETE FROM credentials WHERE org_id = $1 AND grant_id = $2)
+		UPDATE grants SET revoked_at = coalesce(revoked_at, now()) WHERE org_id = $1 AND id = $2`, tx.org, id)
+}

@@ -1,0 +1,35 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Organisation is a tenant.
+type Organisation struct {
+	ID        uuid.UUID `json:"id"`
+	Name      string    `json:"name"`
+	Slug      string    `json:"slug"`
+	Version   int64     `json:"-"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// CreateOrganisation adds the transaction's organisation. A slug that is taken gives
+// [ErrNotFound] and leaves the transaction usable.
+func (tx *Tx) CreateOrganisation(ctx context.Context, name, slug string) (Organisation, error) {
+	return one[Organisation](ctx, tx.conn, `
+		INSERT INTO organisations (id, name, slug) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING *`,
+		tx.org, name, slug)
+}
+
+// Organisation returns the transaction's organisation.
+func (tx *Tx) Organisation(ctx context.Context) (Organisation, error) {
+	return one[Organisation](ctx, tx.conn, `SELECT * FROM organisations WHERE id = $1`, tx.org)
+}
+
+// RenameOrganisation changes the name. The slug stays.
+func (tx *Tx) RenameOrganisation(ctx context.Context, name string) (Organisation, error) {
+	return one[Organisation](ctx, tx.conn, `UPDATE organisations SET name = $2 WHERE id = $1 RETURNING *`, tx.org, name)
+}

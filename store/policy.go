@@ -1,0 +1,69 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Policy is a named policy at its current version.
+type Policy struct {
+	ID         uuid.UUID       `json:"id"`
+	ServerID   uuid.UUID       `json:"server_id"`
+	Name       string          `json:"name"`
+	Version    int             `json:"version"`
+	Document   json.RawMessage `json:"document"`
+	Author     string          `json:"author" doc:"Who saved this version"`
+	GrantCount int             `json:"grant_count" doc:"Grants under this policy that are not revoked"`
+	CreatedAt  time.Time       `json:"created_at"`
+	UpdatedAt  time.Time       `json:"updated_at"`
+}
+
+const selectPolicies = `
+	SELECT p.id, p.server_id, p.name, p.version, p.created_at, v.document, v.author, v.created_at AS updated_at,
+		(SELECT count(*) FROM grants WHERE server_id = p.server_id AND policy_id = p.id AND revoked_at IS NULL) AS grant_count
+	FROM policies p JOIN policy_versions v ON v.policy_id = p.id AND v.version = p.version
+	WHERE p.org_id = $1 AND p.server_id = $2 `
+
+// Policies lists a server's policies, oldest first.
+func (tx *Tx) Policies(ctx context.Context, server uuid.UUID, page Page) (List[Policy], error) {
+	return paged(page, func(p Policy) uuid.UUID { return p.ID }, func(after uuid.UUID, limit int) ([]Policy, error) {
+		return many[Policy](ctx, tx.conn, selectPolicies+`AND p.id > $3 ORDER BY p.id LIMIT $4`, tx.org, server, after, limit)
+	})
+}
+
+// Policy finds one of a server's policies.
+func (tx *Tx) Policy(ctx context.Context, server, id uuid.UUID) (Policy, error) {
+	return one[Policy](ctx, tx.conn, selectPolicies+`AND p.id = $3`, tx.org, server, id)
+}
+
+// PolicyDocument returns one version's document.
+func (tx *Tx) PolicyDocument(ctx context.Context, id uuid.UUID, version int) (json.RawMessage, error) {
+	return scalar[json.RawMessage](ctx, tx.conn, `
+		SELECT document FROM policy_versions WHERE org_id = $1 AND policy_id = $2 AND version = $3`, tx.org, id, version)
+}
+
+// SavePolicy adds p.Version and makes it current, adding the policy itself if it is new.
+func (tx *Tx) SavePolicy(ctx context.Context, p Policy) error {
+	err := exec(ctx, tx.conn, `
+		INSERT INTO policies (org_id, id, server_id, name, version) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (id) DO UPDATE SET name = $4, version = $5`, tx.org, p.ID, p.ServerID, p.Name, p.Version)
+	if err != nil {
+		return err
+	}
+	return exec(ctx, tx.conn, `
+		INSERT INTO policy_versions (org_id, policy_id, version, document, author) VALUES ($1, $2, $3, $4, $5)`,
+		tx.org, p.ID, p.Version, p.Document, p.Author)
+}
+
+// DeletePolicy removes a policy with its history. Only revoked grants may still name it.
+func (tx *Tx) DeletePolicy(ctx context.Context, id uuid.UUID) error {
+	err := exec(ctx, tx.conn, `
+		UPDATE grants SET policy_id = NULL WHERE org_id = $1 AND policy_id = $2 AND revoked_at IS NOT NULL`, tx.org, id)
+	if err != nil {
+		return err
+	}
+	return execOne(ctx, tx.conn, `DELETE FROM policies WHERE org_id = $1 AND id = $2`, tx.org, id)
+}

@@ -1,0 +1,105 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// OnChange is what happens when a server's tools change after its first catalogue.
+type OnChange string
+
+// The choices for [OnChange].
+const (
+	OnChangeKeep   OnChange = "keep"
+	OnChangeBlock  OnChange = "block"
+	OnChangeAccept OnChange = "accept"
+)
+
+// ServerStatus is how the last attempt to read a server's catalogue went.
+type ServerStatus string
+
+// The values of [ServerStatus].
+const (
+	ServerPending ServerStatus = "pending"
+	ServerOK      ServerStatus = "ok"
+	ServerFailed  ServerStatus = "error"
+)
+
+// Server is a registered MCP server.
+type Server struct {
+	ID               uuid.UUID    `json:"id"`
+	OrgID            uuid.UUID    `json:"-"`
+	Slug             string       `json:"slug"`
+	Name             string       `json:"name"`
+	URL              string       `json:"url"`
+	ProxyURL         string       `json:"proxy_url" db:"-" doc:"Where agents connect"`
+	OnChange         OnChange     `json:"on_change" enum:"keep,block,accept"`
+	TimeoutSeconds   int          `json:"timeout_seconds"`
+	HeaderNames      []string     `json:"header_names" doc:"Names of the sealed headers sent to the server"`
+	PassHeaders      []string     `json:"pass_headers" doc:"Further headers that may cross the gateway"`
+	Paused           bool         `json:"paused"`
+	Status           ServerStatus `json:"status" enum:"pending,ok,error"`
+	StatusDetail     string       `json:"status_detail" doc:"Why the catalogue could not be read"`
+	ReportedName     string       `json:"reported_name"`
+	ReportedVersion  string       `json:"reported_version"`
+	ProtocolVersion  string       `json:"protocol_version"`
+	CatalogueVersion int64        `json:"-"`
+	ToolCount        int          `json:"tool_count"`
+	GrantCount       int          `json:"grant_count"`
+	SyncedAt         *time.Time   `json:"synced_at"`
+	CreatedAt        time.Time    `json:"created_at"`
+}
+
+const selectServers = `
+	SELECT s.*,
+		coalesce((SELECT header_names FROM credentials WHERE server_id = s.id AND grant_id IS NULL), '{}') AS header_names,
+		(SELECT count(*) FROM tools WHERE server_id = s.id AND status <> 'removed') AS tool_count,
+		(SELECT count(*) FROM grants WHERE server_id = s.id AND revoked_at IS NULL) AS grant_count
+	FROM servers s WHERE s.org_id = $1 `
+
+// Servers lists the organisation's servers, oldest first.
+func (tx *Tx) Servers(ctx context.Context, page Page) (List[Server], error) {
+	return paged(page, func(s Server) uuid.UUID { return s.ID }, func(after uuid.UUID, limit int) ([]Server, error) {
+		return many[Server](ctx, tx.conn, selectServers+`AND s.id > $2 ORDER BY s.id LIMIT $3`, tx.org, after, limit)
+	})
+}
+
+// Server finds a server by id or slug.
+func (tx *Tx) Server(ctx context.Context, ref string) (Server, error) {
+	if id, err := uuid.Parse(ref); err == nil {
+		return one[Server](ctx, tx.conn, selectServers+`AND s.id = $2`, tx.org, id)
+	}
+	return one[Server](ctx, tx.conn, selectServers+`AND s.slug = $2`, tx.org, ref)
+}
+
+// CreateServer adds a server with no settings yet; [Tx.UpdateServer] writes those. A slug that is
+// taken gives [ErrNotFound] and leaves the transaction usable.
+func (tx *Tx) CreateServer(ctx context.Context, slug string) (Server, error) {
+	return one[Server](ctx, tx.conn, `
+		INSERT INTO servers (org_id, id, slug, name, url, on_change, timeout_seconds)
+		VALUES ($1, $2, $3, '', '', 'keep', 900) ON CONFLICT DO NOTHING RETURNING *`, tx.org, NewID(), slug)
+}
+
+// UpdateServer writes the settings that a person chooses.
+func (tx *Tx) UpdateServer(ctx context.Context, s Server) error {
+	return execOne(ctx, tx.conn, `
+		UPDATE servers SET name = $3, url = $4, on_change = $5, timeout_seconds = $6, pass_headers = $7, paused = $8
+		WHERE org_id = $1 AND id = $2`,
+		tx.org, s.ID, s.Name, s.URL, s.OnChange, s.TimeoutSeconds, orEmpty(s.PassHeaders), s.Paused)
+}
+
+// UpdateServerStatus writes what a sync found.
+func (tx *Tx) UpdateServerStatus(ctx context.Context, s Server) error {
+	return execOne(ctx, tx.conn, `
+		UPDATE servers SET status = $3, status_detail = $4, reported_name = $5, reported_version = $6,
+			protocol_version = $7, synced_at = $8
+		WHERE org_id = $1 AND id = $2`,
+		tx.org, s.ID, s.Status, s.StatusDetail, s.ReportedName, s.ReportedVersion, s.ProtocolVersion, s.SyncedAt)
+}
+
+// DeleteServer removes a server with its catalogue, policies and grants.
+func (tx *Tx) DeleteServer(ctx context.Context, id uuid.UUID) error {
+	return execOne(ctx, tx.conn, `DELETE FROM servers WHERE org_id = $1 AND id = $2`, tx.org, id)
+}

@@ -1,0 +1,88 @@
+// Package store holds all of Toolgate's SQL, one file per resource.
+//
+// An organisation's rows are reached only through a [Tx], which names the organisation in every
+// query and runs under a role that row-level security confines to it.
+//
+// It is part of the toolgate binary, not an API for other programs.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// errBadURL stands in for pgx's own error, which may quote the password.
+var errBadURL = errors.New("the database URL is not valid: expected postgres://user:password@host:port/database")
+
+// DB is a pool of connections to Postgres.
+type DB struct {
+	pool *pgxpool.Pool
+}
+
+// Open connects to Postgres.
+func Open(ctx context.Context, url string) (*DB, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, errBadURL
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = 5 * time.Second
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to Postgres: %w", err)
+	}
+	return &DB{pool: pool}, nil
+}
+
+// Close releases every connection.
+func (db *DB) Close() { db.pool.Close() }
+
+// Ping reports whether Postgres answers.
+func (db *DB) Ping(ctx context.Context) error { return db.pool.Ping(ctx) }
+
+// Tx is a transaction confined to one organisation.
+type Tx struct {
+	conn pgx.Tx
+	org  uuid.UUID
+}
+
+// Org runs work in a transaction that sees one organisation, and commits if it returns nil.
+func (db *DB) Org(ctx context.Context, org uuid.UUID, work func(*Tx) error) error {
+	return db.restricted(ctx, org, uuid.Nil, func(conn pgx.Tx) error { return work(&Tx{conn: conn, org: org}) })
+}
+
+// Read returns what query finds in one organisation.
+func Read[T any](ctx context.Context, db *DB, org uuid.UUID, query func(*Tx) (T, error)) (found T, err error) {
+	err = db.Org(ctx, org, func(tx *Tx) error {
+		found, err = query(tx)
+		return err
+	})
+	return found, err
+}
+
+// restricted drops to the application's role. Every setting is local to the transaction, so
+// nothing stays on a connection that a pooler hands on.
+func (db *DB) restricted(ctx context.Context, org, account uuid.UUID, work func(pgx.Tx) error) error {
+	begin := fmt.Sprintf("BEGIN; SET LOCAL ROLE pg_database_owner; SET LOCAL toolgate.org = '%s'; SET LOCAL toolgate.account = '%s'", org, account)
+	return translate(pgx.BeginTxFunc(ctx, db.pool, pgx.TxOptions{BeginQuery: begin}, work))
+}
+
+// asAccount runs a query that sees one user's own rows. With [uuid.Nil] it sees no row at all,
+// and can only call the functions that cross tenants.
+func asAccount[T any](ctx context.Context, db *DB, account uuid.UUID, query func(pgx.Tx) (T, error)) (found T, err error) {
+	err = db.restricted(ctx, uuid.Nil, account, func(conn pgx.Tx) error {
+		found, err = query(conn)
+		return err
+	})
+	return found, err
+}
+
+// NewID returns an id that sorts by the time of its making.
+func NewID() uuid.UUID { return uuid.Must(uuid.NewV7()) }

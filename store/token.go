@@ -1,0 +1,33 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+)
+
+// Token says which grant a bearer token opens.
+type Token struct {
+	OrgID     uuid.UUID
+	GrantID   uuid.UUID
+	ExpiresAt *time.Time
+}
+
+// Token finds a token by its hash, in any organisation.
+func (db *DB) Token(ctx context.Context, hash []byte) (Token, error) {
+	return asAccount(ctx, db, uuid.Nil, func(conn pgx.Tx) (Token, error) {
+		return one[Token](ctx, conn, `SELECT * FROM grant_for_token($1)`, hash)
+	})
+}
+
+// Token finds one of the organisation's tokens by its hash.
+func (tx *Tx) Token(ctx context.Context, hash []byte) (Token, error) {
+	return one[Token](ctx, tx.conn, `SELECT org_id, grant_id, expires_at FROM tokens WHERE org_id = $1 AND hash = $2`, tx.org, hash)
+}
+
+// CreateToken lets the token with this hash open a grant.
+func (tx *Tx) CreateToken(ctx context.Context, grant uuid.UUID, hash []byte) error {
+	return exec(ctx, tx.conn, `INSERT INTO tokens (org_id, grant_id, hash) VALUES ($1, $2, $3)`, tx.org, grant, hash)
+}

@@ -1,0 +1,74 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+)
+
+// ErrNotFirst says that an account exists already, where only the first may sign up freely.
+var ErrNotFirst = errors.New("not the first account")
+
+// User is a person who can sign in.
+type User struct {
+	ID           uuid.UUID `json:"id"`
+	Email        string    `json:"email"`
+	PasswordHash string    `json:"-"`
+	CreatedAt    time.Time `json:"created_at"`
+}
+
+// User finds a user by id.
+func (db *DB) User(ctx context.Context, id uuid.UUID) (User, error) {
+	return asAccount(ctx, db, id, func(conn pgx.Tx) (User, error) {
+		return one[User](ctx, conn, `SELECT * FROM users WHERE id = $1`, id)
+	})
+}
+
+// UserByEmail finds a user by a lower-case address.
+func (db *DB) UserByEmail(ctx context.Context, email string) (User, error) {
+	id, err := asAccount(ctx, db, uuid.Nil, func(conn pgx.Tx) (uuid.UUID, error) {
+		return scalar[uuid.UUID](ctx, conn, `SELECT account_for_email($1)`, email)
+	})
+	if err != nil {
+		return User{}, err
+	}
+	return db.User(ctx, id)
+}
+
+// AnyUser reports whether anyone has signed up.
+func (db *DB) AnyUser(ctx context.Context) (bool, error) {
+	return asAccount(ctx, db, uuid.Nil, func(conn pgx.Tx) (bool, error) {
+		return scalar[bool](ctx, conn, `SELECT any_account()`)
+	})
+}
+
+// CreateUser adds a user and, in the same transaction, lets join place them in an organisation.
+func (db *DB) CreateUser(ctx context.Context, user User, onlyIfFirst bool, org uuid.UUID, join func(*Tx) error) error {
+	return db.restricted(ctx, org, user.ID, func(conn pgx.Tx) error {
+		if onlyIfFirst {
+			if err := checkFirst(ctx, conn); err != nil {
+				return err
+			}
+		}
+		err := exec(ctx, conn, `INSERT INTO users (id, email, password_hash, created_at) VALUES ($1, $2, $3, $4)`,
+			user.ID, user.Email, user.PasswordHash, user.CreatedAt)
+		if err != nil {
+			return err
+		}
+		return join(&Tx{conn: conn, org: org})
+	})
+}
+
+func checkFirst(ctx context.Context, conn pgx.Tx) error {
+	if err := exec(ctx, conn, `SELECT pg_advisory_xact_lock(hashtext('toolgate first account'))`); err != nil {
+		return err
+	}
+	taken, err := scalar[bool](ctx, conn, `SELECT any_account()`)
+	if taken {
+		return ErrNotFirst
+	}
+	return err
+}

@@ -1,0 +1,60 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+)
+
+const versionChannel = "toolgate_versions"
+
+// OrgVersion says how many changes an organisation has seen. Caches compare it with their own.
+type OrgVersion struct {
+	ID      uuid.UUID
+	Version int64
+}
+
+// BeginChange raises the organisation's version, and announces it at commit. The row stays locked
+// until then, so an organisation's changes happen one at a time.
+func (tx *Tx) BeginChange(ctx context.Context) (OrgVersion, error) {
+	return one[OrgVersion](ctx, tx.conn, `
+		WITH raised AS (UPDATE organisations SET version = version + 1 WHERE id = $1 RETURNING id, version)
+		SELECT id, version FROM raised, pg_notify($2, id || ' ' || version)`, tx.org, versionChannel)
+}
+
+// OrgVersions returns the current version of each organisation that still exists.
+func (db *DB) OrgVersions(ctx context.Context, orgs []uuid.UUID) ([]OrgVersion, error) {
+	return asAccount(ctx, db, uuid.Nil, func(conn pgx.Tx) ([]OrgVersion, error) {
+		return many[OrgVersion](ctx, conn, `SELECT * FROM org_versions($1)`, orgs)
+	})
+}
+
+// WatchVersions reports changes as they commit, until ctx ends or the connection fails.
+// Notifications are lost between two calls and behind poolers, so callers also poll [DB.OrgVersions].
+func (db *DB) WatchVersions(ctx context.Context, changed func(OrgVersion)) error {
+	conn, err := pgx.ConnectConfig(ctx, db.pool.Config().ConnConfig)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	if _, err := conn.Exec(ctx, "LISTEN "+versionChannel); err != nil {
+		return err
+	}
+	for {
+		notice, err := conn.WaitForNotification(ctx)
+		if err != nil {
+			return err
+		}
+		id, number, _ := strings.Cut(notice.Payload, " ")
+		org, idErr := uuid.Parse(id)
+		version, numberErr := strconv.ParseInt(number, 10, 64)
+		if idErr != nil || numberErr != nil {
+			return fmt.Errorf("unexpected notification %q", notice.Payload)
+		}
+		changed(OrgVersion{ID: org, Version: version})
+	}
+}
