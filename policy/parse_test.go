@@ -1,0 +1,106 @@
+package policy_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/toolgate/toolgate/policy"
+)
+
+const (
+	cleanJSON = `{"version":"1","default":"deny","tools":{"größe":{"limits":[{"counter":"n","window":"day","max":1e3}]},"b":{"limits":[{"counter":"n","window":"day","max":1e3}],"reason":"[x"}}}`
+	cleanYAML = `# Shared limits
+version: "1"
+default: deny
+tools:
+  größe: &capped
+    limits:
+      - {counter: n, window: day, max: 1e3}
+  b:
+    limits: [{counter: n, window: day, max: 1e3}]
+    reason: "[x"
+    <<: *capped
+`
+)
+
+func TestEveryWayOfSavingGivesTheSameDocument(t *testing.T) {
+	t.Parallel()
+	commented := "// note {\n" + strings.Replace(cleanJSON, `}]}`, "},/* ] */\n],}", 1) + " // end"
+	for _, text := range []string{cleanJSON, commented, cleanYAML, "---\n" + cleanYAML} {
+		utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, source := range []string{text, "\uFEFF" + text, utf16, strings.ReplaceAll(text, "\n", "\r\n")} {
+			if got := string(mustParse(t, source).JSON()); got != cleanJSON {
+				t.Errorf("%q gave %s", source, got)
+			}
+		}
+	}
+}
+
+func TestProblemsNameTheirPlaceAndCause(t *testing.T) {
+	t.Parallel()
+	const head = "version: 1\ndefault: deny\n"
+	limit := func(fields string) string { return head + "tools:\n t:\n  limits:\n  - {counter: n, " + fields + "}" }
+	bomb := "a0: &a0 [x, x]\n"
+	for i := range 40 {
+		bomb += fmt.Sprintf("a%d: &a%d [*a%d, *a%d]\n", i+1, i+1, i, i)
+	}
+	for _, c := range [][2]string{
+		{"", "1:1: The policy is empty"},
+		{"[]", "1:1: A policy must be an object, such as {}, not a list."},
+		{`{"version": "1"}`, `1:1: "default" is missing`},
+		{`{"version": 2, "default": "deny"}`, `1:13: "version" must be "1", not 2.`},
+		{`{"description": "é", "default": "dney"}`, `1:33: "default" must be allow or deny, not "dney". Did you mean "deny"?`},
+		{"{\n\"é\": 1 \"b\"}", "2:8: This is not valid JSON"},
+		{`{"default": "deny", "default": "allow"}`, `1:21: "default" appears twice`},
+		{`{"hide": ["\ud800"]}`, "1:11: The string"},
+		{head + "default: allow", `3:1: "default" appears twice, first on line 2`},
+		{head + "hdie: []", `3:1: Unknown field "hdie": a policy takes version, default, $schema, description, tools or hide. Did you mean "hide"?`},
+		{head + "hide: x", `3:7: "hide" must be a list, not "x".`},
+		{head + "hide: [*_all]", "put it in quotes"},
+		{head + "hide: [caf\xe9]", "3:11: This is not UTF-8"},
+		{head + "tools:\n  t:\n", `"t" must be an object, such as {}, not null.`},
+		{head + "tools: {get_*: {}}", `exact name, not "get_*"`},
+		{head + "tools: {t: {deny_if: []}}", `Unknown field "deny_if"`},
+		{head + "tools: {t: {action: require_approval}}", `"action" must be allow or deny`},
+		{head + "---\n" + head, "second YAML document"},
+		{limit("max: 1"), `"window" is missing`},
+		{limit("max: 1, window: minutes"), `Did you mean "minute"?`},
+		{limit("max: 1, window: 0.5"), "whole number of seconds"},
+		{limit("max: -1, window: day"), "not -1."},
+		{limit(`max: "5", window: day`), `not "5".`},
+		{limit("max: 1e999999999, window: day"), `"max" must be a number`},
+		{limit("max: 010, window: day"), "disagree on what 010 means"},
+		{limit("max: 1, window: day, reset: calendar"), `"reset" must be rolling`},
+		{limit("max: 1, window: day, scope: gant"), `Did you mean "grant"?`},
+		{`{"a":` + strings.Repeat("[", 1000), "more than 64 levels"},
+		{strings.Repeat("- ", 1000), "more than 64 levels"},
+		{bomb, "over 1 MiB"},
+		{strings.Repeat(" ", 1<<20+1), "the most allowed is 1 MiB"},
+	} {
+		_, err := policy.Parse([]byte(c[0]))
+		if problems, ok := errors.AsType[policy.Problems](err); !ok || !strings.Contains(problems.Error(), c[1]) {
+			t.Errorf("%.80q: got %v, want %s", c[0], err, c[1])
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add(cleanJSON)
+	f.Add(cleanYAML)
+	f.Fuzz(func(t *testing.T, source string) {
+		p, err := policy.Parse([]byte(source))
+		if err != nil {
+			return
+		}
+		if again := mustParse(t, string(p.JSON())); string(again.JSON()) != string(p.JSON()) {
+			t.Errorf("%s came back as %s", p.JSON(), again.JSON())
+		}
+	})
+}
