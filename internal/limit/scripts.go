@@ -1,0 +1,80 @@
+package limit
+
+import (
+	_ "embed" // for the scripts
+	"encoding/binary"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/google/uuid"
+	"github.com/redis/go-redis/v9"
+)
+
+var (
+	//go:embed lua/clock.lua
+	clockLua string
+	//go:embed lua/counter.lua
+	counterLua string
+	//go:embed lua/journal.lua
+	journalLua string
+	//go:embed lua/reserve.lua
+	reserveLua string
+	//go:embed lua/undo.lua
+	undoLua string
+)
+
+// What reserve.lua answers.
+const (
+	statusAdmitted = iota
+	statusRefused
+	statusFull
+	statusCancelled
+)
+
+// Every script is safe to run twice, because the client retries those that may have run.
+type scripts struct {
+	reserve, undo, settle  *redis.Script
+	renew, lapsed, release *redis.Script
+}
+
+// newScripts builds the scripts on a piece of Lua that defines now.
+func newScripts(clock string) scripts {
+	constants := fmt.Sprintf("local NODE_ID_BYTES, ENTRY_OVERHEAD, REMEMBER_CALL_MS, REMEMBER_CANCEL_US = %d, %d, '%d', %d\n",
+		len(uuid.Nil), entryOverhead, rememberCall.Milliseconds(), rememberCancel.Microseconds())
+	library := constants + clock + counterLua + journalLua
+	return scripts{
+		reserve: redis.NewScript(library + reserveLua),
+		undo:    redis.NewScript(library + undoLua),
+		settle:  redis.NewScript(constants + journalLua + `drop(KEYS[1], ARGV) return 0`),
+		renew:   redis.NewScript(clock + renewLua),
+		lapsed:  redis.NewScript(clock + lapsedLua),
+		release: redis.NewScript(clock + releaseLua),
+	}
+}
+
+// orgPrefix starts every key of an organisation. The braces put them all in one slot of a cluster.
+func orgPrefix(org uuid.UUID) string { return "tg:{" + org.String() + "}:" }
+
+func journalKey(org uuid.UUID) string { return orgPrefix(org) + "journal" }
+
+// callArguments lays out the KEYS and ARGV that reserve.lua and undo.lua share.
+func callArguments(org, call uuid.UUID, second any, charges []Charge) (keys []string, args []any) {
+	prefix := orgPrefix(org)
+	keys = append(make([]string, 0, 2+len(charges)), prefix+"journal", prefix+"call:"+call.String())
+	args = append(make([]any, 0, 3+len(charges)), call[:], second)
+	for _, c := range charges {
+		kind := "rolling:"
+		if c.Calendar {
+			kind = "calendar:"
+		}
+		keys = append(keys, prefix+kind+strconv.FormatInt(c.Window.Microseconds(), 10)+":"+c.Key)
+
+		s, packed := c.schedule(), make([]byte, 0, 40)
+		for _, n := range [...]int64{c.Cost, c.Max, s.origin, s.step, s.tail} {
+			packed = binary.LittleEndian.AppendUint64(packed, math.Float64bits(float64(n)))
+		}
+		args = append(args, packed)
+	}
+	return keys, args
+}
