@@ -56,6 +56,7 @@ CREATE TABLE policy_versions (
   policy_id  uuid NOT NULL,
   version    integer NOT NULL,
   document   json NOT NULL,
+  source     text NOT NULL,
   author     text NOT NULL,
   created_at timestamptz NOT NULL DEFAULT now(),
   PRIMARY KEY (policy_id, version),

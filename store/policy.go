@@ -15,6 +15,7 @@ type Policy struct {
 	Name       string          `json:"name"`
 	Version    int             `json:"version"`
 	Document   json.RawMessage `json:"document"`
+	Source     string          `json:"source,omitempty" doc:"The text as it was written, where that was YAML or had comments"`
 	Author     string          `json:"author" doc:"Who saved this version"`
 	GrantCount int             `json:"grant_count" doc:"Grants under this policy that are not revoked"`
 	CreatedAt  time.Time       `json:"created_at"`
@@ -22,7 +23,7 @@ type Policy struct {
 }
 
 const selectPolicies = `
-	SELECT p.id, p.server_id, p.name, p.version, p.created_at, v.document, v.author, v.created_at AS updated_at,
+	SELECT p.id, p.server_id, p.name, p.version, p.created_at, v.document, v.source, v.author, v.created_at AS updated_at,
 		(SELECT count(*) FROM grants WHERE server_id = p.server_id AND policy_id = p.id AND revoked_at IS NULL) AS grant_count
 	FROM policies p JOIN policy_versions v ON v.policy_id = p.id AND v.version = p.version
 	WHERE p.org_id = $1 AND p.server_id = $2 `
@@ -54,8 +55,8 @@ func (tx *Tx) SavePolicy(ctx context.Context, p Policy) error {
 		return err
 	}
 	return exec(ctx, tx.conn, `
-		INSERT INTO policy_versions (org_id, policy_id, version, document, author) VALUES ($1, $2, $3, $4, $5)`,
-		tx.org, p.ID, p.Version, p.Document, p.Author)
+		INSERT INTO policy_versions (org_id, policy_id, version, document, source, author) VALUES ($1, $2, $3, $4, $5, $6)`,
+		tx.org, p.ID, p.Version, p.Document, p.Source, p.Author)
 }
 
 // DeletePolicy removes a policy with its history. Only revoked grants may still name it.

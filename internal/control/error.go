@@ -1,0 +1,76 @@
+package control
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/toolgate/toolgate/policy"
+	"github.com/toolgate/toolgate/store"
+)
+
+// Kind is the sort of refusal. Its value is the HTTP status that says the same.
+type Kind int
+
+// The kinds of [Error].
+const (
+	Unauthenticated Kind = http.StatusUnauthorized
+	Forbidden       Kind = http.StatusForbidden
+	NotFound        Kind = http.StatusNotFound
+	Conflict        Kind = http.StatusConflict
+	Stale           Kind = http.StatusPreconditionFailed
+	Invalid         Kind = http.StatusUnprocessableEntity
+)
+
+// Error is a refusal that is fit to show. Any other error from this package is a fault, to be logged.
+type Error struct {
+	Kind    Kind
+	Message string
+	// Field is the input at fault, as REST spells it.
+	Field string
+	// Problems are the faults of a policy document.
+	Problems policy.Problems
+}
+
+func (e *Error) Error() string { return e.Message }
+
+var errNotFound = &Error{Kind: NotFound, Message: "There is no such thing here."}
+
+func refuse(kind Kind, format string, args ...any) *Error {
+	return &Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
+}
+
+func invalid(field, format string, args ...any) *Error {
+	return &Error{Kind: Invalid, Field: field, Message: fmt.Sprintf(format, args...)}
+}
+
+// invalidBecause passes on a lower package's reason as a sentence.
+func invalidBecause(field string, cause error) *Error {
+	first, size := utf8.DecodeRuneInString(cause.Error())
+	return invalid(field, "%c%s.", unicode.ToUpper(first), cause.Error()[size:])
+}
+
+// nameTaken explains a duplicate, and leaves any other error as it is.
+func nameTaken(err error, what, name string) error {
+	if errors.Is(err, store.ErrDuplicate) {
+		return &Error{Kind: Conflict, Field: "name", Message: fmt.Sprintf("There is already %s named %q.", what, name)}
+	}
+	return err
+}
+
+// explain turns the store's failures into refusals.
+func explain(err error) error {
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return errNotFound
+	case errors.Is(err, store.ErrDuplicate):
+		return refuse(Conflict, "That exists already.")
+	case errors.Is(err, store.ErrBadCursor):
+		return invalidBecause("cursor", store.ErrBadCursor)
+	case errors.Is(err, store.ErrBadText):
+		return invalidBecause("", store.ErrBadText)
+	}
+	return err
+}

@@ -1,0 +1,164 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/store"
+)
+
+const maxLabels = 32
+
+// GrantInput holds a grant's settings. A nil field keeps its value.
+type GrantInput struct {
+	Name *string
+	// Agent names the agent of a new grant. It is the grant's name by default.
+	Agent     string
+	PolicyID  Update[uuid.UUID]
+	ExpiresAt Update[time.Time]
+	Paused    *bool
+	Labels    map[string]string
+	// Headers replaces the grant's own upstream headers. An empty map clears them.
+	Headers map[string]string
+}
+
+// IssuedGrant is a grant with its token, which cannot be had again.
+type IssuedGrant struct {
+	store.Grant
+	Token string `json:"token" doc:"Shown only now"`
+}
+
+func (o *Org) grant(ctx context.Context, tx *store.Tx, server store.Server, ref string) (store.Grant, error) {
+	id, err := parseID(ref)
+	if err != nil {
+		return store.Grant{}, err
+	}
+	grant, err := tx.Grant(ctx, server.ID, id)
+	grant.ProxyURL = server.ProxyURL
+	return grant, err
+}
+
+func (o *Org) grants(ctx context.Context, tx *store.Tx, filter store.GrantFilter, page store.Page) (store.List[store.Grant], error) {
+	grants, err := tx.Grants(ctx, filter, page)
+	for i := range grants.Items {
+		grants.Items[i].ProxyURL = o.proxyURL(grants.Items[i].ServerSlug)
+	}
+	return grants, err
+}
+
+// Grants lists a server's grants, revoked ones too.
+func (o *Org) Grants(ctx context.Context, serverRef string, page store.Page) (store.List[store.Grant], error) {
+	return readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (store.List[store.Grant], error) {
+		return o.grants(ctx, tx, store.GrantFilter{ServerID: &server.ID}, page)
+	})
+}
+
+// Grant finds one of a server's grants.
+func (o *Org) Grant(ctx context.Context, serverRef, id string) (store.Grant, error) {
+	return readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (store.Grant, error) {
+		return o.grant(ctx, tx, server, id)
+	})
+}
+
+// CreateGrant gives an agent access to a server, making the agent if it is new.
+func (o *Org) CreateGrant(ctx context.Context, serverRef string, in GrantInput) (IssuedGrant, error) {
+	token, hash := secret.GrantToken.New()
+	grant, err := changeIn(ctx, o, ManageGrants, "grant.create", serverRef, func(tx *store.Tx, server store.Server) (done edit[store.Grant], err error) {
+		grant := store.Grant{ID: store.NewID(), ServerID: server.ID}
+		assign(&grant.Name, in.Name)
+		if grant.Name, err = cleanName("name", grant.Name); err != nil {
+			return done, err
+		}
+		if grant.AgentID, err = agentNamed(ctx, tx, nil, cmp.Or(in.Agent, grant.Name)); err != nil {
+			return done, err
+		}
+		if done, err = o.saveGrant(ctx, tx, server, grant, in); err != nil {
+			return done, err
+		}
+		return done, tx.CreateToken(ctx, grant.ID, hash[:])
+	})
+	if err != nil {
+		return IssuedGrant{}, err
+	}
+	return IssuedGrant{Grant: grant, Token: token}, nil
+}
+
+// UpdateGrant changes a grant's settings.
+func (o *Org) UpdateGrant(ctx context.Context, serverRef, id string, in GrantInput) (store.Grant, error) {
+	return changeIn(ctx, o, ManageGrants, "grant.update", serverRef, func(tx *store.Tx, server store.Server) (done edit[store.Grant], _ error) {
+		before, err := o.grant(ctx, tx, server, id)
+		if err != nil {
+			return done, err
+		}
+		if before.RevokedAt != nil {
+			return done, refuse(Conflict, "The grant is revoked and cannot change. Make a new one.")
+		}
+		done, err = o.saveGrant(ctx, tx, server, before, in)
+		done.before = &before
+		return done, err
+	})
+}
+
+func (o *Org) saveGrant(ctx context.Context, tx *store.Tx, server store.Server, grant store.Grant, in GrantInput) (done edit[store.Grant], err error) {
+	if grant, err = in.applyTo(grant); err != nil {
+		return done, err
+	}
+	if grant.PolicyID != nil {
+		if _, err := tx.Policy(ctx, server.ID, *grant.PolicyID); errors.Is(err, store.ErrNotFound) {
+			return done, &Error{Kind: NotFound, Field: "policy_id", Message: "This server has no such policy."}
+		} else if err != nil {
+			return done, err
+		}
+	}
+	if err := tx.SaveGrant(ctx, grant); err != nil {
+		return done, err
+	}
+	if err := o.replaceHeaders(ctx, tx, server.ID, &grant.ID, in.Headers); err != nil {
+		return done, err
+	}
+	grant, err = o.grant(ctx, tx, server, grant.ID.String())
+	return edit[store.Grant]{id: grant.ID, name: grant.Name, after: &grant}, err
+}
+
+func (in GrantInput) applyTo(grant store.Grant) (_ store.Grant, err error) {
+	assign(&grant.Name, in.Name)
+	assign(&grant.Paused, in.Paused)
+	if in.PolicyID.Set {
+		grant.PolicyID = in.PolicyID.Value
+	}
+	if in.ExpiresAt.Set {
+		if grant.ExpiresAt = in.ExpiresAt.Value; grant.ExpiresAt != nil && grant.ExpiresAt.Before(time.Now()) {
+			return grant, invalid("expires_at", "The expiry is in the past.")
+		}
+	}
+	if in.Labels != nil {
+		grant.Labels = in.Labels
+	}
+	if len(grant.Labels) > maxLabels {
+		return grant, invalid("labels", "A grant can have at most %d labels.", maxLabels)
+	}
+	for key, value := range grant.Labels {
+		if key == "" || len(key) > maxNameLength || len(value) > 1000 {
+			return grant, invalid("labels", "A label needs a key of 1 to %d bytes, and a value of at most 1,000.", maxNameLength)
+		}
+	}
+	grant.Name, err = cleanName("name", grant.Name)
+	return grant, err
+}
+
+// RevokeGrant ends a grant for good.
+func (o *Org) RevokeGrant(ctx context.Context, serverRef, id string) error {
+	_, err := changeIn(ctx, o, ManageGrants, "grant.revoke", serverRef, func(tx *store.Tx, server store.Server) (done edit[store.Grant], _ error) {
+		before, err := o.grant(ctx, tx, server, id)
+		if err != nil {
+			return done, err
+		}
+		return edit[store.Grant]{id: before.ID, name: before.Name, before: &before}, tx.RevokeGrant(ctx, before.ID)
+	})
+	return err
+}

@@ -1,0 +1,85 @@
+package control
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/toolgate/toolgate/store"
+)
+
+const maxNameLength = 100
+
+// Update is a field of an edit that can be left alone, set, or cleared.
+type Update[T any] struct {
+	Set   bool
+	Value *T
+}
+
+// assign overwrites a field if the edit gives a value for it.
+func assign[T any](field *T, value *T) {
+	if value != nil {
+		*field = *value
+	}
+}
+
+// cleanName checks a name that a person chose.
+func cleanName(field, typed string) (string, error) {
+	name := norm.NFC.String(strings.TrimSpace(typed))
+	switch {
+	case name == "":
+		return "", invalid(field, "The %s is missing.", field)
+	case utf8.RuneCountInString(name) > maxNameLength:
+		return "", invalid(field, "The %s is over %d characters.", field, maxNameLength)
+	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
+		return "", invalid(field, "The %s holds a line break or another control character.", field)
+	}
+	return name, nil
+}
+
+// parseID reads an id from a path. What is not an id names nothing.
+func parseID(ref string) (uuid.UUID, error) {
+	id, err := uuid.Parse(ref)
+	if err != nil {
+		return id, errNotFound
+	}
+	return id, nil
+}
+
+var (
+	accents   = regexp.MustCompile(`\p{Mn}`)
+	notInSlug = regexp.MustCompile(`[^a-z0-9]+`)
+)
+
+func slugFor(name, fallback string) string {
+	plain := accents.ReplaceAllString(norm.NFKD.String(strings.ToLower(name)), "")
+	slug := strings.Trim(notInSlug.ReplaceAllString(plain, "-"), "-")
+	slug = strings.TrimRight(slug[:min(len(slug), 48)], "-")
+	// A slug stands where an id can, and beside the dashboard's /new.
+	if slug == "" || slug == "new" || uuid.Validate(slug) == nil {
+		return fallback
+	}
+	return slug
+}
+
+// withFreeSlug calls create with slugs for name until one is not taken.
+func withFreeSlug[T any](name, fallback string, create func(slug string) (T, error)) (T, error) {
+	base := slugFor(name, fallback)
+	slug := base
+	for attempt := 2; ; attempt++ {
+		made, err := create(slug)
+		if !errors.Is(err, store.ErrNotFound) || attempt > 20 {
+			return made, err
+		}
+		if slug = fmt.Sprintf("%s-%d", base, attempt); attempt > 9 {
+			slug = base + "-" + strings.ToLower(rand.Text()[:6])
+		}
+	}
+}

@@ -1,0 +1,96 @@
+package control
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/store"
+)
+
+// Org is one organisation as one caller may use it.
+type Org struct {
+	store.Membership
+	Who Identity
+
+	service *Service
+}
+
+// Organisations lists the caller's organisations.
+func (s *Service) Organisations(ctx context.Context, who Identity) ([]store.Membership, error) {
+	return s.db.Memberships(ctx, who.User.ID)
+}
+
+// Org enters an organisation by id or slug. One that the caller is not in does not exist for them.
+func (s *Service) Org(ctx context.Context, who Identity, ref string) (*Org, error) {
+	memberships, err := s.Organisations(ctx, who)
+	if err != nil {
+		return nil, err
+	}
+	for _, membership := range memberships {
+		if membership.Slug == ref || strings.EqualFold(membership.ID.String(), ref) {
+			return &Org{Membership: membership, Who: who, service: s}, nil
+		}
+	}
+	return nil, errNotFound
+}
+
+// read authorises, then queries.
+func read[T any](ctx context.Context, o *Org, need Permission, query func(*store.Tx) (T, error)) (none T, _ error) {
+	if err := o.authorise(need); err != nil {
+		return none, err
+	}
+	found, err := store.Read(ctx, o.service.db, o.ID, query)
+	if err != nil {
+		return none, explain(err)
+	}
+	return found, nil
+}
+
+// edit is what a change did to one thing. Before is nil for a new thing, and after for one that is gone.
+type edit[T any] struct {
+	id            uuid.UUID
+	name          string
+	before, after *T
+}
+
+// change authorises, then makes a change, records it and announces it, all or nothing. It returns
+// the thing as it now is.
+func change[T any](ctx context.Context, o *Org, need Permission, action string, apply func(*store.Tx) (edit[T], error)) (result T, _ error) {
+	if err := o.authorise(need); err != nil {
+		return result, err
+	}
+	var done edit[T]
+	version, err := store.Read(ctx, o.service.db, o.ID, func(tx *store.Tx) (store.OrgVersion, error) {
+		version, err := tx.BeginChange(ctx)
+		if err != nil {
+			return version, err
+		}
+		if done, err = apply(tx); err != nil {
+			return version, err
+		}
+		return version, record(ctx, tx, o.Who, action, done)
+	})
+	if err != nil {
+		return result, explain(err)
+	}
+	o.service.changed(version)
+	assign(&result, done.after)
+	return result, nil
+}
+
+// record writes to the change log. The types that it is given keep secrets out of their JSON.
+func record[T any](ctx context.Context, tx *store.Tx, who Identity, action string, done edit[T]) error {
+	before, beforeErr := json.Marshal(done.before)
+	after, afterErr := json.Marshal(done.after)
+	if err := errors.Join(beforeErr, afterErr); err != nil {
+		return err
+	}
+	return tx.RecordChange(ctx, store.Change{
+		ActorID: &who.User.ID, Actor: who.User.Email, Action: action,
+		TargetID: done.id, TargetName: done.name, Before: before, After: after,
+	})
+}

@@ -1,0 +1,38 @@
+package control
+
+import (
+	"slices"
+
+	"github.com/toolgate/toolgate/store"
+)
+
+// Permission is something that only some roles may do. Its text completes "Your role may not …".
+type Permission string
+
+// The permissions.
+const (
+	View           Permission = "see this"
+	ManagePolicies Permission = "change policies or the catalogue"
+	ManageServers  Permission = "change servers"
+	ManageGrants   Permission = "change agents or grants"
+	ManageOrg      Permission = "change the organisation"
+)
+
+// permissions lists what each role may do. An admin may do everything.
+var permissions = map[store.Role][]Permission{
+	store.RolePolicyManager: {View, ManagePolicies},
+	store.RoleApprover:      {View},
+	store.RoleViewer:        {View},
+}
+
+// Can reports whether the caller's role has a permission.
+func (o *Org) Can(permission Permission) bool {
+	return o.Role == store.RoleAdmin || slices.Contains(permissions[o.Role], permission)
+}
+
+func (o *Org) authorise(permission Permission) error {
+	if !o.Can(permission) {
+		return refuse(Forbidden, "Your role, %s, may not %s.", o.Role, permission)
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package control
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"unicode/utf8"
+
+	"github.com/toolgate/toolgate/policy"
+	"github.com/toolgate/toolgate/store"
+)
+
+// PolicyInput is a policy to save.
+type PolicyInput struct {
+	// Name may be empty in an update, to keep the name.
+	Name string
+	// Source is the document as JSON or YAML.
+	Source []byte
+	// IfVersion, unless zero, is the version that the update was made from.
+	IfVersion int
+}
+
+// SavedPolicy is a policy, with what looked doubtful when it was saved.
+type SavedPolicy struct {
+	store.Policy
+	Warnings []policy.Problem `json:"warnings"`
+}
+
+func findPolicy(ctx context.Context, tx *store.Tx, server store.Server, ref string) (store.Policy, error) {
+	id, err := parseID(ref)
+	if err != nil {
+		return store.Policy{}, err
+	}
+	return tx.Policy(ctx, server.ID, id)
+}
+
+// Policies lists a server's policies.
+func (o *Org) Policies(ctx context.Context, serverRef string, page store.Page) (store.List[store.Policy], error) {
+	return readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (store.List[store.Policy], error) {
+		return tx.Policies(ctx, server.ID, page)
+	})
+}
+
+// Policy returns a policy at its current version.
+func (o *Org) Policy(ctx context.Context, serverRef, id string) (store.Policy, error) {
+	return readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (store.Policy, error) {
+		return findPolicy(ctx, tx, server, id)
+	})
+}
+
+// CreatePolicy saves a policy's first version.
+func (o *Org) CreatePolicy(ctx context.Context, serverRef string, in PolicyInput) (SavedPolicy, error) {
+	return changeIn(ctx, o, ManagePolicies, "policy.create", serverRef, func(tx *store.Tx, server store.Server) (edit[SavedPolicy], error) {
+		return o.savePolicy(ctx, tx, store.Policy{ID: store.NewID(), ServerID: server.ID}, in)
+	})
+}
+
+// UpdatePolicy saves a policy's next version.
+func (o *Org) UpdatePolicy(ctx context.Context, serverRef, id string, in PolicyInput) (SavedPolicy, error) {
+	return changeIn(ctx, o, ManagePolicies, "policy.update", serverRef, func(tx *store.Tx, server store.Server) (done edit[SavedPolicy], _ error) {
+		before, err := findPolicy(ctx, tx, server, id)
+		if err != nil {
+			return done, err
+		}
+		if in.IfVersion != 0 && in.IfVersion != before.Version {
+			return done, refuse(Stale, "The policy has changed since version %d: %s saved version %d.", in.IfVersion, before.Author, before.Version)
+		}
+		done, err = o.savePolicy(ctx, tx, before, in)
+		done.before = &SavedPolicy{Policy: before}
+		return done, err
+	})
+}
+
+func (o *Org) savePolicy(ctx context.Context, tx *store.Tx, next store.Policy, in PolicyInput) (done edit[SavedPolicy], err error) {
+	if in.Name != "" || next.Name == "" {
+		if next.Name, err = cleanName("name", in.Name); err != nil {
+			return done, err
+		}
+	}
+	parsed, err := parsePolicy(in.Source)
+	if err != nil {
+		return done, err
+	}
+	next.Version++
+	next.Document, next.Source, next.Author = parsed.JSON(), "", o.Who.User.Email
+	if !json.Valid(in.Source) && utf8.Valid(in.Source) {
+		next.Source = string(in.Source)
+	}
+	if err := tx.SavePolicy(ctx, next); err != nil {
+		return done, nameTaken(err, "a policy", next.Name)
+	}
+	saved, err := tx.Policy(ctx, next.ServerID, next.ID)
+	return edit[SavedPolicy]{id: saved.ID, name: saved.Name, after: &SavedPolicy{Policy: saved, Warnings: []policy.Problem{}}}, err
+}
+
+func parsePolicy(source []byte) (*policy.Policy, error) {
+	parsed, err := policy.Parse(source)
+	if problems, ok := errors.AsType[policy.Problems](err); ok {
+		return nil, &Error{Kind: Invalid, Field: "document", Message: "The policy is not valid: " + problems[0].Message, Problems: problems}
+	}
+	return parsed, err
+}
+
+// DeletePolicy removes a policy that no grant is under.
+func (o *Org) DeletePolicy(ctx context.Context, serverRef, id string) error {
+	_, err := changeIn(ctx, o, ManagePolicies, "policy.delete", serverRef, func(tx *store.Tx, server store.Server) (done edit[store.Policy], _ error) {
+		before, err := findPolicy(ctx, tx, server, id)
+		if err != nil {
+			return done, err
+		}
+		if before.GrantCount > 0 {
+			return done, refuse(Conflict, "Grants are under this policy (%d). Move or revoke them first.", before.GrantCount)
+		}
+		return edit[store.Policy]{id: before.ID, name: before.Name, before: &before}, tx.DeletePolicy(ctx, before.ID)
+	})
+	return err
+}

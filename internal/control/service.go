@@ -1,0 +1,37 @@
+// Package control holds the use cases of the control plane. REST and the dashboard both call it.
+//
+// An organisation's data is reached only through [Org], and there only through read and change,
+// which authorise first. A change is recorded in the transaction that makes it.
+package control
+
+import (
+	"github.com/toolgate/toolgate/internal/catalogue"
+	"github.com/toolgate/toolgate/internal/config"
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/store"
+)
+
+// Service is the control plane.
+type Service struct {
+	Config config.Config
+
+	db         *store.DB
+	keys       *secret.Keyring
+	catalogues *catalogue.Syncer
+	changed    func(store.OrgVersion)
+}
+
+// Parts are what a [Service] is built from.
+type Parts struct {
+	Config     config.Config
+	DB         *store.DB
+	Keys       *secret.Keyring
+	Catalogues *catalogue.Syncer
+	// Changed hears of each change as it commits, before its reply is sent.
+	Changed func(store.OrgVersion)
+}
+
+// New returns the control plane.
+func New(parts Parts) *Service {
+	return &Service{Config: parts.Config, db: parts.DB, keys: parts.Keys, catalogues: parts.Catalogues, changed: parts.Changed}
+}

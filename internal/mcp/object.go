@@ -1,0 +1,208 @@
+// Package mcp reads and writes the Model Context Protocol's wire format. It works on bytes, so that
+// what it does not change passes exactly as it came.
+package mcp
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+var (
+	strict []jsontext.Options
+	// Servers cut text in the middle of a character often enough that it must not cost the result.
+	lenient = []jsontext.Options{jsontext.AllowInvalidUTF8(true)}
+
+	errNotObject = errors.New("expected a JSON object")
+	errNotArray  = errors.New("expected a JSON array")
+	errTrailing  = errors.New("there is more after the JSON value")
+)
+
+// Value is the text of one JSON value. A nil Value stands for one that is absent.
+type Value = jsontext.Value
+
+// Member is a name and its value.
+type Member struct {
+	Name  string
+	Value Value
+}
+
+// Object is a JSON object's members, in order. Its values point into the text that was parsed.
+type Object []Member
+
+type scanner struct {
+	source bytes.Buffer
+	jsontext.Decoder
+}
+
+var scanners = sync.Pool{New: func() any { return new(scanner) }}
+
+// scan checks that text is one container of this kind, with no duplicate key at any depth, and
+// calls next for as long as it has more.
+func scan(text []byte, kind jsontext.Kind, wrongKind error, options []jsontext.Options, next func(read func() (Value, error)) error) error {
+	s := scanners.Get().(*scanner)
+	defer func() {
+		s.source = bytes.Buffer{}
+		s.Reset(&s.source)
+		scanners.Put(s)
+	}()
+	// Given a bytes.Buffer, the decoder reads in place.
+	s.source = *bytes.NewBuffer(text)
+	s.Reset(&s.source, options...)
+	read := func() (Value, error) {
+		value, err := s.ReadValue()
+		if err != nil {
+			return nil, err
+		}
+		end := int(s.InputOffset())
+		return text[end-len(value) : end : end], nil
+	}
+
+	open, err := s.ReadToken()
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if open.Kind() != kind {
+		return wrongKind
+	}
+	for following := s.PeekKind(); following != '}' && following != ']'; following = s.PeekKind() {
+		if err := next(read); err != nil {
+			return err
+		}
+	}
+	if _, err := s.ReadToken(); err != nil {
+		return err
+	}
+	if len(bytes.TrimLeft(text[s.InputOffset():], " \t\r\n")) > 0 {
+		return errTrailing
+	}
+	return nil
+}
+
+// ParseObject splits an object into its members.
+func ParseObject(text []byte) (Object, error) { return parseObject(text, lenient) }
+
+func parseObject(text []byte, options []jsontext.Options) (Object, error) {
+	object := make(Object, 0, 4)
+	err := scan(text, '{', errNotObject, options, func(read func() (Value, error)) error {
+		name, err := read()
+		if err != nil {
+			return err
+		}
+		value, err := read()
+		object = append(object, Member{Name: Text(name), Value: value})
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return object, nil
+}
+
+// ParseArray splits an array into its elements.
+func ParseArray(text []byte) ([]Value, error) { return parseArray(text, lenient) }
+
+func parseArray(text []byte, options []jsontext.Options) ([]Value, error) {
+	var elements []Value
+	err := scan(text, '[', errNotArray, options, func(read func() (Value, error)) error {
+		value, err := read()
+		elements = append(elements, value)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return elements, nil
+}
+
+// Get returns a member's value, or nil.
+func (o Object) Get(name string) Value {
+	for _, member := range o {
+		if member.Name == name {
+			return member.Value
+		}
+	}
+	return nil
+}
+
+// Text returns a member's string, or "" if it is absent or not a string.
+func (o Object) Text(name string) string { return Text(o.Get(name)) }
+
+// Object returns a member's object, or nil if it is absent or not an object.
+func (o Object) Object(name string) Object {
+	value := o.Get(name)
+	if value.Kind() != '{' {
+		return nil
+	}
+	inner, _ := ParseObject(value)
+	return inner
+}
+
+// With returns a copy in which name has this value or, if that is nil, is gone.
+func (o Object) With(name string, value Value) Object {
+	changed := slices.Clone(o)
+	at := slices.IndexFunc(o, func(member Member) bool { return member.Name == name })
+	switch {
+	case at >= 0 && value != nil:
+		changed[at].Value = value
+	case at >= 0:
+		changed = slices.Delete(changed, at, at+1)
+	case value != nil:
+		changed = append(changed, Member{Name: name, Value: value})
+	}
+	return changed
+}
+
+// Value writes the object out again. Its values keep their exact text.
+func (o Object) Value() Value {
+	size := 2
+	for _, member := range o {
+		size += len(member.Name) + len(member.Value) + len(`"":,`)
+	}
+	text := append(make(Value, 0, size), '{')
+	for i, member := range o {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text, _ = jsontext.AppendQuote(text, member.Name)
+		text = append(append(text, ':'), member.Value...)
+	}
+	return append(text, '}')
+}
+
+// Array joins elements into a JSON array.
+func Array(elements []Value) Value {
+	size := 2
+	for _, element := range elements {
+		size += len(element) + 1
+	}
+	text := append(make(Value, 0, size), '[')
+	for i, element := range elements {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = append(text, element...)
+	}
+	return append(text, ']')
+}
+
+// Text returns the string that value holds, or "" if it is not a string.
+func Text(value Value) string {
+	if value.Kind() != '"' {
+		return ""
+	}
+	// The only error left is invalid UTF-8, which comes out as U+FFFD.
+	var small [64]byte
+	text, _ := jsontext.AppendUnquote(small[:0], value)
+	return string(text)
+}
+
+// String returns text as a JSON string.
+func String(text string) Value {
+	quoted, _ := jsontext.AppendQuote(nil, text)
+	return quoted
+}

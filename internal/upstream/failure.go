@@ -1,0 +1,84 @@
+package upstream
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"syscall"
+
+	"github.com/toolgate/toolgate/internal/egress"
+)
+
+var (
+	errNotHTTP    = errors.New("the URL must start with http:// or https:// and name a host")
+	errUserInURL  = errors.New("the URL must not hold a user or password; give an Authorization header, which is stored sealed")
+	errHeaderName = errors.New("a header's name may hold only letters, digits and hyphens, as in X-Api-Key")
+)
+
+// NeverSent reports whether err proves that a request did not leave this machine.
+func NeverSent(err error) bool {
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+		return true
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return untrusted || errors.Is(err, http.ErrSchemeMismatch)
+}
+
+// Explain says why a request to the endpoint failed, in words fit to show: it holds neither the
+// URL, whose query may be a key, nor a configured header that the server echoed.
+func (e *Endpoint) Explain(err error) string {
+	if blocked, ok := errors.AsType[*egress.BlockedError](err); ok {
+		return blocked.Error()
+	}
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		return fmt.Sprintf("the name %s could not be resolved; check the URL's spelling", lookup.Name)
+	}
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Sprintf("the server's certificate is not trusted (%v)", untrusted.Err)
+	}
+	switch {
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return "the connection was refused; check that the server is running, and its port"
+	case errors.Is(err, context.DeadlineExceeded):
+		return "the server did not answer in time"
+	}
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		err = request.Err
+	}
+	return e.Conceal(err.Error())
+}
+
+// Conceal takes the endpoint's secrets out of text that came from the server.
+func (e *Endpoint) Conceal(text string) string {
+	// Shorter words are schemes such as Bearer, or settings such as true.
+	const shortestSecret = 8
+	for _, group := range []map[string][]string{e.headers, e.URL.Query()} {
+		for _, values := range group {
+			for word := range strings.FieldsSeq(strings.Join(values, " ")) {
+				if len(word) >= shortestSecret {
+					text = strings.ReplaceAll(text, word, "[concealed]")
+				}
+			}
+		}
+	}
+	return text
+}
+
+// explainStatus says what an HTTP status means for someone registering a server.
+func explainStatus(status int) string {
+	answer := fmt.Sprintf("the server answered %d %s", status, http.StatusText(status))
+	switch {
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return answer + "; check the headers that carry its credentials"
+	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed:
+		return answer + "; check that the URL is its Streamable HTTP endpoint, which often ends in /mcp"
+	case status < http.StatusBadRequest:
+		return answer + ", a redirect that is not safe to follow; register the address that it leads to"
+	}
+	return answer
+}

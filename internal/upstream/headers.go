@@ -1,0 +1,98 @@
+package upstream
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/store"
+)
+
+const maxHeaderBytes = 32 << 10
+
+// transportHeaders decide how a message is framed or read, so only the gateway sets them.
+var transportHeaders = []string{
+	"Accept", "Accept-Encoding", "Connection", "Content-Encoding", "Content-Length", "Content-Type", "Expect", "Host",
+	"Keep-Alive", "Last-Event-Id", "Proxy-Connection", "Te", "Trailer", "Transfer-Encoding", "Upgrade",
+	"Mcp-Session-Id", "Mcp-Protocol-Version", "Mcp-Method", "Mcp-Name",
+}
+
+// identityHeaders say who is asking, so they never cross the gateway.
+var identityHeaders = []string{"Authorization", "Cookie", "Proxy-Authorization", "Set-Cookie", "Www-Authenticate"}
+
+func headerName(typed string) (string, error) {
+	name := http.CanonicalHeaderKey(strings.TrimSpace(typed))
+	if !httpguts.ValidHeaderFieldName(name) {
+		// Not quoted: what was typed as a name may be the secret.
+		return "", errHeaderName
+	}
+	if slices.Contains(transportHeaders, name) || strings.HasPrefix(name, "Mcp-Param-") {
+		return "", fmt.Errorf("the header %s belongs to the transport and cannot be set", name)
+	}
+	return name, nil
+}
+
+// PassHeaders checks and normalises the names of further headers that may cross the gateway.
+func PassHeaders(typed []string) ([]string, error) {
+	names := make([]string, 0, len(typed))
+	for _, text := range typed {
+		name, err := headerName(text)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(identityHeaders, name) {
+			return nil, fmt.Errorf("the header %s never crosses the gateway", name)
+		}
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+// SealHeaders checks headers and seals them as a credential of a server or, if given, a grant.
+func SealHeaders(keys *secret.Keyring, server uuid.UUID, grant *uuid.UUID, typed map[string]string) (store.Credential, error) {
+	headers := http.Header{}
+	for text, value := range typed {
+		name, err := headerName(text)
+		value = strings.TrimSpace(value)
+		switch {
+		case err != nil:
+			return store.Credential{}, err
+		case headers[name] != nil:
+			return store.Credential{}, fmt.Errorf("the header %s is given twice", name)
+		case !httpguts.ValidHeaderFieldValue(value):
+			return store.Credential{}, fmt.Errorf("the value of %s holds a line break or another control character", name)
+		}
+		headers.Set(name, value)
+	}
+	plain, err := json.Marshal(headers)
+	if err != nil {
+		return store.Credential{}, err
+	}
+	if len(plain) > maxHeaderBytes {
+		return store.Credential{}, fmt.Errorf("the headers are over %d KiB", maxHeaderBytes>>10)
+	}
+	credential := store.Credential{ID: store.NewID(), ServerID: server, GrantID: grant, HeaderNames: slices.Sorted(maps.Keys(headers))}
+	credential.Sealed = keys.Seal(plain, credentialRow(credential))
+	return credential, nil
+}
+
+func openHeaders(keys *secret.Keyring, credential store.Credential) (headers http.Header, err error) {
+	plain, err := keys.Open(credential.Sealed, credentialRow(credential))
+	if err != nil {
+		return nil, err
+	}
+	return headers, json.Unmarshal(plain, &headers)
+}
+
+// credentialRow binds a sealed value to its row and to whom that row belongs.
+func credentialRow(c store.Credential) string {
+	return fmt.Sprint("credentials/", c.ID, "/", c.ServerID, "/", c.GrantID)
+}

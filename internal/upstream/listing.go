@@ -1,0 +1,139 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync/atomic"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/toolgate/toolgate/internal/mcp"
+)
+
+// Bounds on a catalogue.
+const (
+	MaxTools          = 10_000
+	MaxCatalogueBytes = 32 << 20
+)
+
+var errTooLarge = fmt.Errorf("the catalogue is over %d MiB", MaxCatalogueBytes>>20)
+
+// Listing is what a server says about itself.
+type Listing struct {
+	Name, Version string
+	Revision      mcp.Revision
+	Tools         []mcp.Value
+}
+
+// List reads the endpoint's whole catalogue. Its error is fit to show.
+func (e *Endpoint) List(ctx context.Context) (Listing, error) {
+	probe := &listingClient{endpoint: e}
+	probe.tap.Transport = &sdk.StreamableClientTransport{
+		Endpoint: e.URL.String(), HTTPClient: &http.Client{Transport: probe, CheckRedirect: e.client.CheckRedirect},
+		MaxRetries: -1, DisableStandaloneSSE: true, MaxEventSize: -1,
+	}
+	listing, err := list(ctx, &probe.tap)
+	switch status := int(probe.status.Load()); {
+	case err == nil:
+		return listing, nil
+	case probe.received.Load() > MaxCatalogueBytes:
+		return Listing{}, errTooLarge
+	case status >= http.StatusMultipleChoices:
+		return Listing{}, errors.New(explainStatus(status))
+	}
+	return Listing{}, errors.New(e.Explain(err))
+}
+
+func list(ctx context.Context, tap *toolTap) (Listing, error) {
+	client := sdk.NewClient(&sdk.Implementation{Name: "toolgate", Version: "1"}, nil)
+	session, err := client.Connect(ctx, tap, nil)
+	if err != nil {
+		return Listing{}, err
+	}
+	defer session.Close()
+
+	hello := session.InitializeResult()
+	listing := Listing{Revision: mcp.Revision(hello.ProtocolVersion)}
+	if hello.ServerInfo != nil {
+		listing.Name, listing.Version = hello.ServerInfo.Name, hello.ServerInfo.Version
+	}
+	listing.Tools, err = listTools(ctx, session, tap)
+	if offersTools := hello.Capabilities != nil && hello.Capabilities.Tools != nil; !offersTools && isUnknownMethod(err) {
+		return listing, nil
+	}
+	return listing, err
+}
+
+func listTools(ctx context.Context, session *sdk.ClientSession, tap *toolTap) ([]mcp.Value, error) {
+	var tools []mcp.Value
+	size, seen := 0, map[string]bool{}
+	for cursor := ""; ; {
+		page, err := session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
+		if err != nil {
+			return nil, err
+		}
+		raw := tap.takePage()
+		found, err := mcp.ParseArray(raw)
+		if err != nil {
+			return nil, fmt.Errorf("the list of tools cannot be read: %w", err)
+		}
+		tools, size, cursor = append(tools, found...), size+len(raw), page.NextCursor
+		switch {
+		case len(tools) > MaxTools:
+			return nil, fmt.Errorf("the catalogue has over %d tools", MaxTools)
+		case size > MaxCatalogueBytes:
+			return nil, errTooLarge
+		case cursor == "":
+			return tools, nil
+		case seen[cursor] || len(seen) > MaxTools:
+			return nil, errors.New("the list of tools never ends: its cursor loops")
+		}
+		seen[cursor] = true
+	}
+}
+
+// listingClient sends the SDK's requests with the endpoint's credentials, bounds what comes back,
+// and remembers the last status, which the SDK's errors do not carry.
+type listingClient struct {
+	endpoint *Endpoint
+	tap      toolTap
+	status   atomic.Int32
+	received atomic.Int64
+}
+
+func (c *listingClient) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	for name, values := range c.endpoint.headers {
+		request.Header[name] = values
+	}
+	// The SDK sets this itself only on a connection that is not wrapped.
+	if revision := c.tap.negotiated(); revision != "" {
+		request.Header.Set(mcp.HeaderRevision, revision)
+	}
+	c.status.Store(0)
+	response, err := c.endpoint.transport.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	if request.Method == http.MethodPost {
+		c.status.Store(int32(response.StatusCode)) //nolint:gosec // a status has three digits
+	}
+	response.Body = &meteredBody{ReadCloser: response.Body, total: &c.received}
+	return response, nil
+}
+
+type meteredBody struct {
+	io.ReadCloser
+	total *atomic.Int64
+}
+
+func (b *meteredBody) Read(buffer []byte) (int, error) {
+	n, err := b.ReadCloser.Read(buffer)
+	if b.total.Add(int64(n)) > MaxCatalogueBytes {
+		return n, errTooLarge
+	}
+	return n, err
+}
