@@ -12,10 +12,11 @@ import (
 // Problem is one fault in a document.
 type Problem struct {
 	// Line and Column count from 1, in characters.
-	Line, Column int
+	Line   int `json:"line"`
+	Column int `json:"column"`
 	// Pointer is the JSON pointer of the field. It is empty for a fault of syntax.
-	Pointer string
-	Message string
+	Pointer string `json:"pointer"`
+	Message string `json:"message"`
 }
 
 // String returns "line:column: message".

@@ -5,8 +5,6 @@
 // Behaviour is attached by data attributes, which the modules under static look for.
 package ui
 
-//go:generate go tool templ generate -log-level error
-
 // Tone is the meaning that a colour carries. It always comes with words.
 type Tone string
 

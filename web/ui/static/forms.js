@@ -37,3 +37,6 @@ document.addEventListener("submit", async (event) => {
 addEventListener("pageshow", () => {
   for (const form of document.forms) form.ariaBusy = null;
 });
+
+const once = document.querySelector("[data-reload-at]");
+if (once) history.replaceState(null, "", once.dataset.reloadAt);

@@ -1,0 +1,54 @@
+package api
+
+import (
+	"context"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/store"
+)
+
+const agentPath = orgPath + "/agents/{agent_id}"
+
+// InAgent is the path of an agent.
+type InAgent struct {
+	InOrg
+	Agent string `path:"agent_id"`
+}
+
+type agentEdit struct {
+	Name   *string `json:"name,omitempty"`
+	Paused *bool   `json:"paused,omitempty"`
+}
+
+func agentRoutes(rs routes) {
+	handle(rs, get(orgPath+"/agents", "List agents"), func(ctx context.Context, in *struct {
+		InOrg
+		Paging
+	}) (store.List[store.Agent], error) {
+		return org(ctx).Agents(ctx, in.page())
+	})
+	handle(rs, create(orgPath+"/agents", "Create an agent"), func(ctx context.Context, in *struct {
+		InOrg
+		Body named
+	}) (store.Agent, error) {
+		return org(ctx).CreateAgent(ctx, in.Body.Name)
+	})
+	handle(rs, get(agentPath, "Get an agent"), func(ctx context.Context, in *InAgent) (store.Agent, error) {
+		return org(ctx).Agent(ctx, in.Agent)
+	})
+	handle(rs, get(agentPath+"/grants", "List grants of an agent"), func(ctx context.Context, in *struct {
+		InAgent
+		Paging
+	}) (store.List[store.Grant], error) {
+		return org(ctx).AgentGrants(ctx, in.Agent, in.page())
+	})
+	handle(rs, patch(agentPath, "Update an agent"), func(ctx context.Context, in *struct {
+		InAgent
+		Body agentEdit
+	}) (store.Agent, error) {
+		return org(ctx).UpdateAgent(ctx, in.Agent, control.AgentInput(in.Body))
+	})
+	handleDelete(rs, agentPath, "Delete an agent", func(ctx context.Context, in *InAgent) error {
+		return org(ctx).DeleteAgent(ctx, in.Agent)
+	})
+}

@@ -1,0 +1,51 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/store"
+)
+
+// DecisionFilters narrow the decision log.
+type DecisionFilters struct {
+	ServerID string    `query:"server_id" doc:"An id or a slug"`
+	Server   string    `query:"server" doc:"Short for server_id"`
+	AgentID  uuid.UUID `query:"agent_id"`
+	Agent    uuid.UUID `query:"agent" doc:"Short for agent_id"`
+	GrantID  uuid.UUID `query:"grant_id"`
+	Grant    uuid.UUID `query:"grant" doc:"Short for grant_id"`
+	Tool     string    `query:"tool"`
+	Decision string    `query:"decision" enum:"allow,deny,approval"`
+	Code     string    `query:"code"`
+	Outcome  string    `query:"outcome"`
+	Since    time.Time `query:"since"`
+	Until    time.Time `query:"until"`
+}
+
+func (f DecisionFilters) query() control.DecisionQuery {
+	return control.DecisionQuery{Server: cmp.Or(f.ServerID, f.Server), DecisionFilter: store.DecisionFilter{
+		AgentID: cmp.Or(f.AgentID, f.Agent), GrantID: cmp.Or(f.GrantID, f.Grant),
+		Tool: f.Tool, Decision: f.Decision, Code: f.Code, Outcome: f.Outcome, Since: f.Since, Until: f.Until,
+	}}
+}
+
+func decisionRoutes(rs routes) {
+	handle(rs, get(orgPath+"/decisions", "List decisions"), func(ctx context.Context, in *struct {
+		InOrg
+		DecisionFilters
+		Paging
+	}) (store.List[store.Decision], error) {
+		return org(ctx).Decisions(ctx, in.query(), in.page())
+	})
+	handle(rs, get(orgPath+"/decisions/{decision_id}", "Get a decision"), func(ctx context.Context, in *struct {
+		InOrg
+		Decision string `path:"decision_id" doc:"The id that a denied agent is given"`
+	}) (store.Decision, error) {
+		return org(ctx).Decision(ctx, in.Decision)
+	})
+}

@@ -1,0 +1,73 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/store"
+)
+
+const grantPath = serverPath + "/grants/{grant_id}"
+
+// InGrant is the path of a grant.
+type InGrant struct {
+	InServer
+	Grant string `path:"grant_id"`
+}
+
+// GrantOptions are the settings that a new grant may leave out.
+type GrantOptions struct {
+	PolicyID  nullable[uuid.UUID] `json:"policy_id,omitempty" format:"uuid" doc:"With none, every call is denied"`
+	ExpiresAt nullable[time.Time] `json:"expires_at,omitempty"`
+	Labels    map[string]string   `json:"labels,omitempty"`
+	Headers   map[string]string   `json:"headers,omitempty" doc:"This grant's own credentials for the server, sealed and never returned; {} clears them"`
+	Paused    *bool               `json:"paused,omitempty"`
+}
+
+func (o GrantOptions) input(name *string, agent string) control.GrantInput {
+	return control.GrantInput{
+		Name: name, Agent: agent, PolicyID: o.PolicyID.update, ExpiresAt: o.ExpiresAt.update,
+		Labels: o.Labels, Headers: o.Headers, Paused: o.Paused,
+	}
+}
+
+type newGrant struct {
+	Name  string `json:"name"`
+	Agent string `json:"agent,omitempty" doc:"The agent's name, by default the grant's. It is made on first use"`
+	GrantOptions
+}
+
+type grantEdit struct {
+	Name *string `json:"name,omitempty"`
+	GrantOptions
+}
+
+func grantRoutes(rs routes) {
+	handle(rs, get(serverPath+"/grants", "List grants"), func(ctx context.Context, in *struct {
+		InServer
+		Paging
+	}) (store.List[store.Grant], error) {
+		return org(ctx).Grants(ctx, in.Server, in.page())
+	})
+	handle(rs, create(serverPath+"/grants", "Create a grant"), func(ctx context.Context, in *struct {
+		InServer
+		Body newGrant
+	}) (control.IssuedGrant, error) {
+		return org(ctx).CreateGrant(ctx, in.Server, in.Body.input(&in.Body.Name, in.Body.Agent))
+	})
+	handle(rs, get(grantPath, "Get a grant"), func(ctx context.Context, in *InGrant) (store.Grant, error) {
+		return org(ctx).Grant(ctx, in.Server, in.Grant)
+	})
+	handle(rs, patch(grantPath, "Update a grant"), func(ctx context.Context, in *struct {
+		InGrant
+		Body grantEdit
+	}) (store.Grant, error) {
+		return org(ctx).UpdateGrant(ctx, in.Server, in.Grant, in.Body.input(in.Body.Name, ""))
+	})
+	handleDelete(rs, grantPath, "Revoke a grant", func(ctx context.Context, in *InGrant) error {
+		return org(ctx).RevokeGrant(ctx, in.Server, in.Grant)
+	})
+}

@@ -1,0 +1,55 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/toolgate/toolgate/internal/control"
+)
+
+type (
+	identityKey struct{}
+	orgKey      struct{}
+)
+
+// identity is the caller, in a route behind authenticate.
+func identity(ctx context.Context) control.Identity {
+	return ctx.Value(identityKey{}).(control.Identity)
+}
+
+// org is the organisation in the path, in a route behind enterOrg.
+func org(ctx context.Context) *control.Org { return ctx.Value(orgKey{}).(*control.Org) }
+
+func (rs routes) authenticate(ctx huma.Context, next func(huma.Context)) {
+	scheme, token, _ := strings.Cut(ctx.Header("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		token = ""
+	}
+	who, err := rs.service.Authenticate(ctx.Context(), strings.TrimSpace(token))
+	if err != nil {
+		rs.refuse(ctx, err)
+		return
+	}
+	next(huma.WithValue(ctx, identityKey{}, who))
+}
+
+// enterOrg runs before the body is read, so an outsider gets 404 whatever they send.
+func (rs routes) enterOrg(ctx huma.Context, next func(huma.Context)) {
+	entered, err := rs.service.Org(ctx.Context(), identity(ctx.Context()), ctx.Param("org_id"))
+	if err != nil {
+		rs.refuse(ctx, err)
+		return
+	}
+	next(huma.WithValue(ctx, orgKey{}, entered))
+}
+
+func (rs routes) refuse(ctx huma.Context, err error) {
+	problem := rs.problem(ctx.Context(), ctx.Operation().OperationID, err)
+	if problem.Status == http.StatusUnauthorized {
+		ctx.SetHeader("WWW-Authenticate", "Bearer")
+	}
+	_ = huma.WriteErr(rs.api, ctx, problem.Status, problem.Detail) // It fails only if the caller has gone.
+}

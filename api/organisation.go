@@ -1,0 +1,34 @@
+package api
+
+import (
+	"context"
+
+	"github.com/toolgate/toolgate/store"
+)
+
+const orgPath = "/orgs/{org_id}"
+
+// InOrg is the path of an organisation.
+type InOrg struct {
+	Org string `path:"org_id" doc:"The organisation's id or slug"`
+}
+
+type named struct {
+	Name string `json:"name"`
+}
+
+func organisationRoutes(signedIn, rs routes) {
+	handle(signedIn, get("/orgs", "List organisations"), func(ctx context.Context, _ *struct{}) (store.List[store.Membership], error) {
+		memberships, err := rs.service.Organisations(ctx, identity(ctx))
+		return store.List[store.Membership]{Items: memberships}, err
+	})
+	handle(rs, get(orgPath, "Get an organisation"), func(ctx context.Context, _ *InOrg) (store.Membership, error) {
+		return org(ctx).Membership, nil
+	})
+	handle(rs, patch(orgPath, "Rename an organisation"), func(ctx context.Context, in *struct {
+		InOrg
+		Body named
+	}) (store.Organisation, error) {
+		return org(ctx).Rename(ctx, in.Body.Name)
+	})
+}

@@ -1,0 +1,74 @@
+package api
+
+import (
+	"context"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/store"
+)
+
+const serverPath = orgPath + "/servers/{server_id}"
+
+// InServer is the path of a server.
+type InServer struct {
+	InOrg
+	Server string `path:"server_id" doc:"The server's id or slug"`
+}
+
+// ServerOptions are the settings that a new server may leave out.
+type ServerOptions struct {
+	Headers        map[string]string `json:"headers,omitempty" doc:"Credentials for the server, sealed and never returned. Replaces them all; {} clears them"`
+	PassHeaders    *[]string         `json:"pass_headers,omitempty" doc:"Further headers that may cross the gateway"`
+	OnChange       *store.OnChange   `json:"on_change,omitempty" enum:"keep,block,accept"`
+	TimeoutSeconds *int              `json:"timeout_seconds,omitempty"`
+	Paused         *bool             `json:"paused,omitempty"`
+}
+
+func (o ServerOptions) input(name, url *string) control.ServerInput {
+	return control.ServerInput{
+		Name: name, URL: url, Headers: o.Headers, PassHeaders: o.PassHeaders,
+		OnChange: o.OnChange, TimeoutSeconds: o.TimeoutSeconds, Paused: o.Paused,
+	}
+}
+
+type newServer struct {
+	Name string `json:"name"`
+	URL  string `json:"url" doc:"The server's Streamable HTTP endpoint"`
+	ServerOptions
+}
+
+type serverEdit struct {
+	Name *string `json:"name,omitempty"`
+	URL  *string `json:"url,omitempty" doc:"Moving to another origin clears the credentials"`
+	ServerOptions
+}
+
+func serverRoutes(rs routes) {
+	handle(rs, get(orgPath+"/servers", "List servers"), func(ctx context.Context, in *struct {
+		InOrg
+		Paging
+	}) (store.List[store.Server], error) {
+		return org(ctx).Servers(ctx, in.page())
+	})
+	handle(rs, create(orgPath+"/servers", "Register a server"), func(ctx context.Context, in *struct {
+		InOrg
+		Body newServer
+	}) (store.Server, error) {
+		return org(ctx).CreateServer(ctx, in.Body.input(&in.Body.Name, &in.Body.URL))
+	})
+	handle(rs, get(serverPath, "Get a server"), func(ctx context.Context, in *InServer) (store.Server, error) {
+		return org(ctx).Server(ctx, in.Server)
+	})
+	handle(rs, patch(serverPath, "Update a server"), func(ctx context.Context, in *struct {
+		InServer
+		Body serverEdit
+	}) (store.Server, error) {
+		return org(ctx).UpdateServer(ctx, in.Server, in.Body.input(in.Body.Name, in.Body.URL))
+	})
+	handle(rs, post(serverPath+"/sync", "Sync a catalogue"), func(ctx context.Context, in *InServer) (store.Server, error) {
+		return org(ctx).SyncServer(ctx, in.Server)
+	})
+	handleDelete(rs, serverPath, "Delete a server", func(ctx context.Context, in *InServer) error {
+		return org(ctx).DeleteServer(ctx, in.Server)
+	})
+}

@@ -1,0 +1,80 @@
+package web
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/toolgate/toolgate/internal/control"
+)
+
+var passwordHint = fmt.Sprintf("At least %d characters.", control.MinPasswordLength)
+
+func (r *request) signedIn() (control.Identity, error) {
+	return r.service.Authenticate(r.Context(), r.cookie(sessionCookie))
+}
+
+func home(r *request) error {
+	who, err := r.signedIn()
+	if err != nil {
+		return err
+	}
+	memberships, err := r.service.Organisations(r.Context(), who)
+	if err != nil {
+		return err
+	}
+	if len(memberships) == 0 {
+		return &control.Error{Kind: control.Forbidden, Message: "Your account is not in any organisation."}
+	}
+	return r.redirect(orgURL(memberships[0].Slug, "servers"), "")
+}
+
+func loginPage(r *request) error {
+	open, err := r.service.SignupOpen(r.Context())
+	if err != nil {
+		return err
+	}
+	return r.show(loginView(r, open))
+}
+
+func login(r *request) error {
+	token, err := r.service.Login(r.Context(), r.PostFormValue("email"), r.PostFormValue("password"))
+	if err != nil {
+		return err
+	}
+	r.setCookie(sessionCookie, token, control.SignInLifetime)
+	return r.redirect(returnPath(r.URL.Query().Get("next")), "")
+}
+
+// returnPath keeps the jump after signing in on this site. Browsers read a backslash as a slash.
+func returnPath(next string) string {
+	page, _, _ := strings.Cut(next, "?")
+	if !strings.HasPrefix(page, "/orgs/") || page != path.Clean(page) || strings.Contains(page, `\`) {
+		return "/"
+	}
+	return next
+}
+
+func signupPage(r *request) error {
+	open, err := r.service.SignupOpen(r.Context())
+	if err != nil {
+		return err
+	}
+	return r.show(signupView(r, open))
+}
+
+func signup(r *request) error {
+	account, err := r.service.SignUp(r.Context(), control.SignUp{
+		Email: r.PostFormValue("email"), Password: r.PostFormValue("password"), Organisation: r.PostFormValue("organisation"),
+	})
+	if err != nil {
+		return err
+	}
+	r.setCookie(sessionCookie, account.Token, control.SignInLifetime)
+	return r.redirect(orgURL(account.Organisation.Slug, "servers"), "")
+}
+
+func logout(r *request) error {
+	r.clearCookie(sessionCookie)
+	return r.redirect("/login", "")
+}

@@ -1,0 +1,63 @@
+package web
+
+import (
+	"fmt"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/policy"
+	"github.com/toolgate/toolgate/store"
+	"github.com/toolgate/toolgate/web/ui"
+)
+
+var verdictOptions = []ui.Option{{Label: "Any"}, {Value: "allow", Label: "Allowed"}, {Value: "deny", Label: "Denied"}}
+
+func decisionsPage(r *request) (err error) {
+	ctx, filters := r.Context(), r.URL.Query()
+	query := control.DecisionQuery{Server: filters.Get("server")}
+	query.Tool, query.Decision = filters.Get("tool"), filters.Get("decision")
+	if agent := filters.Get("agent"); agent != "" {
+		if query.AgentID, err = uuid.Parse(agent); err != nil {
+			return invalid("The agent in this page's address is not an id.")
+		}
+	}
+	decisions, err := r.org.Decisions(ctx, query, r.listPage())
+	if err != nil {
+		return err
+	}
+	servers, err := everything(func(page store.Page) (store.List[store.Server], error) { return r.org.Servers(ctx, page) })
+	if err != nil {
+		return err
+	}
+	agents, err := everything(func(page store.Page) (store.List[store.Agent], error) { return r.org.Agents(ctx, page) })
+	if err != nil {
+		return err
+	}
+	serverOptions, agentOptions := []ui.Option{{Label: "All servers"}}, []ui.Option{{Label: "All agents"}}
+	for _, server := range servers {
+		serverOptions = append(serverOptions, ui.Option{Value: server.ID.String(), Label: server.Name})
+	}
+	for _, agent := range agents {
+		agentOptions = append(agentOptions, ui.Option{Value: agent.ID.String(), Label: agent.Name})
+	}
+	return r.show(decisionsView(r, decisions, serverOptions, agentOptions))
+}
+
+func denialLabel(code string) string {
+	if policy.Code(code) == policy.CodeDefaultDeny {
+		return "Denied by default"
+	}
+	return words(code)
+}
+
+func outcomeLabel(d store.Decision) string {
+	switch d.Outcome {
+	case store.OutcomeRefused:
+		return "Not sent"
+	case store.OutcomeOK:
+		return fmt.Sprintf("OK in %d ms", d.DurationMS)
+	default:
+		return words(string(d.Outcome))
+	}
+}

@@ -1,0 +1,131 @@
+package web
+
+import (
+	"encoding/json"
+	"strconv"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/store"
+	"github.com/toolgate/toolgate/web/ui"
+)
+
+var expiryOptions = []ui.Option{
+	{Value: "", Label: "Never"},
+	{Value: "1", Label: "In a day"},
+	{Value: "7", Label: "In 7 days"},
+	{Value: "30", Label: "In 30 days"},
+	{Value: "90", Label: "In 90 days"},
+}
+
+const noPolicy = "none"
+
+func grantsPage(r *request) error {
+	grants, err := r.org.Grants(r.Context(), r.server.Slug, r.listPage())
+	if err != nil {
+		return err
+	}
+	return r.show(grantsView(r, grants))
+}
+
+func policyOptions(r *request) (options []ui.Option, _ error) {
+	policies, err := everything(func(page store.Page) (store.List[store.Policy], error) {
+		return r.org.Policies(r.Context(), r.server.Slug, page)
+	})
+	for _, saved := range policies {
+		options = append(options, ui.Option{Value: saved.ID.String(), Label: saved.Name})
+	}
+	return append(options, ui.Option{Value: noPolicy, Label: "None: deny every call"}), err
+}
+
+func policyChoice(grant store.Grant) string {
+	if grant.PolicyID == nil {
+		return noPolicy
+	}
+	return grant.PolicyID.String()
+}
+
+func newGrantPage(r *request) error {
+	policies, err := policyOptions(r)
+	if err != nil {
+		return err
+	}
+	return r.show(newGrantView(r, policies))
+}
+
+func grantPage(r *request) error {
+	grant, err := r.org.Grant(r.Context(), r.server.Slug, r.PathValue("grant"))
+	if err != nil {
+		return err
+	}
+	policies, err := policyOptions(r)
+	if err != nil {
+		return err
+	}
+	return r.show(grantView(r, grant, policies))
+}
+
+func grantInput(r *request) (control.GrantInput, error) {
+	in := control.GrantInput{Name: new(r.PostFormValue("name")), Agent: r.PostFormValue("agent")}
+	in.PolicyID.Set = true
+	if choice := r.PostFormValue("policy"); choice != noPolicy {
+		id, err := uuid.Parse(choice)
+		if err != nil {
+			return in, invalid("Choose a policy from the list.")
+		}
+		in.PolicyID.Value = &id
+	}
+	if choice := r.PostFormValue("days"); choice != "" {
+		days, err := strconv.ParseUint(choice, 10, 16)
+		if err != nil {
+			return in, invalid("Choose an expiry from the list.")
+		}
+		in.ExpiresAt = control.Update[time.Time]{Set: true, Value: new(time.Now().AddDate(0, 0, int(days)))}
+	}
+	return in, nil
+}
+
+// createGrant answers with the token rather than a redirect, so that it is never in a URL or a cookie.
+func createGrant(r *request) error {
+	in, err := grantInput(r)
+	if err != nil {
+		return err
+	}
+	issued, err := r.org.CreateGrant(r.Context(), r.server.Slug, in)
+	if err != nil {
+		return err
+	}
+	return r.show(tokenView(r, issued.Name, issued.Token, clientConfiguration(r.server, issued.Token)))
+}
+
+// clientConfiguration is the mcpServers entry that most MCP clients read.
+func clientConfiguration(server store.Server, token string) string {
+	type entry struct {
+		Type    string            `json:"type"`
+		URL     string            `json:"url"`
+		Headers map[string]string `json:"headers"`
+	}
+	servers := map[string]entry{server.Slug: {"http", server.ProxyURL, map[string]string{"Authorization": "Bearer " + token}}}
+	text, _ := json.Marshal(map[string]map[string]entry{"mcpServers": servers}) // Strings always marshal.
+	return indent(text)
+}
+
+func updateGrant(r *request) error {
+	in, err := grantInput(r)
+	if err != nil {
+		return err
+	}
+	_, err = r.org.UpdateGrant(r.Context(), r.server.Slug, r.PathValue("grant"), in)
+	return r.done(err, r.serverURL("grants"), "Grant saved.")
+}
+
+func pauseGrant(r *request) error {
+	_, err := r.org.UpdateGrant(r.Context(), r.server.Slug, r.PathValue("grant"), control.GrantInput{Paused: r.paused()})
+	return r.done(err, r.serverURL("grants"), r.pauseNotice("Grant"))
+}
+
+func revokeGrant(r *request) error {
+	return r.done(r.org.RevokeGrant(r.Context(), r.server.Slug, r.PathValue("grant")), r.serverURL("grants"), "Grant revoked.")
+}

@@ -1,0 +1,106 @@
+package web
+
+import (
+	"bytes"
+	"net/http"
+
+	"github.com/a-h/templ"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/store"
+)
+
+// request is what a handler and its view know.
+type request struct {
+	*http.Request
+	*site
+	w http.ResponseWriter
+
+	// These are set if the path names an organisation, and a server.
+	org         *control.Org
+	memberships []store.Membership
+	server      store.Server
+
+	// refusal is why the submitted form failed, and failure says so to the person.
+	refusal *control.Error
+	failure string
+}
+
+// show renders a view in full before sending it, so that a fault cannot leave half a page.
+func (r *request) show(view templ.Component) error {
+	var page bytes.Buffer
+	if err := view.Render(r.Context(), &page); err != nil {
+		return err
+	}
+	if r.cookie(noticeCookie) != "" {
+		r.clearCookie(noticeCookie)
+	}
+	r.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	if r.refusal != nil {
+		r.w.WriteHeader(int(r.refusal.Kind))
+	}
+	_, _ = page.WriteTo(r.w) // It fails only if the browser has gone.
+	return nil
+}
+
+// redirect goes to a page, which shows the notice if there is one.
+func (r *request) redirect(target, notice string) error {
+	if notice != "" {
+		r.setCookie(noticeCookie, notice, noticeLifetime)
+	}
+	http.Redirect(r.w, r.Request, target, http.StatusSeeOther)
+	return nil
+}
+
+// done ends an action: it redirects if the action succeeded.
+func (r *request) done(err error, target, notice string) error {
+	if err != nil {
+		return err
+	}
+	return r.redirect(target, notice)
+}
+
+// typed returns what was submitted for a field or, before any submission, its saved value.
+func (r *request) typed(name, saved string) string {
+	if r.Method == http.MethodPost {
+		return r.PostFormValue(name)
+	}
+	return saved
+}
+
+func (r *request) can(permission control.Permission) bool { return r.org.Can(permission) }
+
+// paused is the state that a pauseButton asks for.
+func (r *request) paused() *bool { return new(r.PostFormValue("paused") == "true") }
+
+// pauseNotice confirms what a pauseButton did.
+func (r *request) pauseNotice(what string) string {
+	if *r.paused() {
+		return what + " paused. Its calls are refused until you resume it."
+	}
+	return what + " resumed."
+}
+
+func (r *request) listPage() store.Page { return store.Page{Cursor: r.URL.Query().Get("cursor")} }
+
+// nextPage returns this page's URL with another cursor, or nothing at the end of the list.
+func (r *request) nextPage(cursor string) string {
+	if cursor == "" {
+		return ""
+	}
+	query := r.URL.Query()
+	query.Set("cursor", cursor)
+	return "?" + query.Encode()
+}
+
+// everything reads a list to its end, for a select.
+func everything[T any](list func(store.Page) (store.List[T], error)) (all []T, _ error) {
+	page := store.Page{Limit: store.MaxPageSize}
+	for {
+		found, err := list(page)
+		all = append(all, found.Items...)
+		if page.Cursor = found.NextCursor; err != nil || page.Cursor == "" {
+			return all, err
+		}
+	}
+}

@@ -1,0 +1,108 @@
+package web
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/store"
+	"github.com/toolgate/toolgate/web/ui"
+)
+
+func (r *request) serverTabs(current string) []ui.Link {
+	tab := func(label string, segments ...string) ui.Link {
+		return ui.Link{Label: label, URL: r.serverURL(segments...), Current: label == current}
+	}
+	tabs := []ui.Link{tab("Tools"), tab("Policies", "policies"), tab("Grants", "grants")}
+	if r.can(control.ManageServers) {
+		tabs = append(tabs, tab("Settings", "settings"))
+	}
+	return tabs
+}
+
+func serversPage(r *request) error {
+	servers, err := r.org.Servers(r.Context(), r.listPage())
+	if err != nil {
+		return err
+	}
+	return r.show(serversView(r, servers))
+}
+
+func newServerPage(r *request) error { return r.show(newServerView(r)) }
+
+func settingsPage(r *request) error { return r.show(settingsView(r)) }
+
+func serverInput(r *request) (control.ServerInput, error) {
+	headers, err := parseHeaders(r.PostFormValue("headers"))
+	return control.ServerInput{Name: new(r.PostFormValue("name")), URL: new(r.PostFormValue("url")), Headers: headers}, err
+}
+
+// parseHeaders reads "Name: value" lines; with none it returns nil. Its errors quote nothing, since any part may be a secret.
+func parseHeaders(text string) (map[string]string, error) {
+	if strings.TrimSpace(text) == "" {
+		return nil, nil
+	}
+	headers := map[string]string{}
+	for i, line := range strings.Split(text, "\n") {
+		if strings.TrimSpace(line) == "" {
+			continue
+		}
+		name, value, ok := strings.Cut(line, ":")
+		if !ok {
+			return nil, invalid("Line %d of the credentials must be a header, such as “Authorization: Bearer …”.", i+1)
+		}
+		name = http.CanonicalHeaderKey(strings.TrimSpace(name))
+		if _, repeated := headers[name]; repeated {
+			return nil, invalid("Line %d of the credentials repeats an earlier header.", i+1)
+		}
+		headers[name] = strings.TrimSpace(value)
+	}
+	return headers, nil
+}
+
+func createServer(r *request) error {
+	in, err := serverInput(r)
+	if err != nil {
+		return err
+	}
+	server, err := r.org.CreateServer(r.Context(), in)
+	return r.done(err, r.orgURL("servers", server.Slug), "")
+}
+
+func updateServer(r *request) error {
+	in, err := serverInput(r)
+	if err != nil {
+		return err
+	}
+	timeout, err := strconv.Atoi(r.PostFormValue("timeout"))
+	if err != nil {
+		return invalid("The timeout must be a whole number of seconds.")
+	}
+	in.TimeoutSeconds = &timeout
+	_, err = r.org.UpdateServer(r.Context(), r.server.Slug, in)
+	return r.done(err, r.serverURL("settings"), "Settings saved.")
+}
+
+func syncServer(r *request) error {
+	server, err := r.org.SyncServer(r.Context(), r.server.Slug)
+	notice := ""
+	if server.Status == store.ServerOK {
+		notice = "The tools are up to date."
+	}
+	return r.done(err, r.serverURL(), notice)
+}
+
+func pauseServer(r *request) error {
+	_, err := r.org.UpdateServer(r.Context(), r.server.Slug, control.ServerInput{Paused: r.paused()})
+	return r.done(err, r.serverURL("settings"), r.pauseNotice("Server"))
+}
+
+func removeCredentials(r *request) error {
+	_, err := r.org.UpdateServer(r.Context(), r.server.Slug, control.ServerInput{Headers: map[string]string{}})
+	return r.done(err, r.serverURL("settings"), "Credentials removed.")
+}
+
+func deleteServer(r *request) error {
+	return r.done(r.org.DeleteServer(r.Context(), r.server.Slug), r.orgURL("servers"), "Server deleted.")
+}
