@@ -32,6 +32,16 @@ func AddFlags(flags *pflag.FlagSet, defaults Config, names ...string) {
 	}
 }
 
+// NamesExcept returns the names of all settings but one, for AddFlags.
+func NamesExcept(unwanted string) (names []string) {
+	for _, s := range settings {
+		if s.name != unwanted {
+			names = append(names, s.name)
+		}
+	}
+	return names
+}
+
 // Load returns c with the settings that AddFlags added to flags applied to it.
 // A flag beats a variable, and an empty value counts as none.
 func Load(c Config, flags *pflag.FlagSet, getenv func(string) string) (Config, error) {

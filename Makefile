@@ -1,0 +1,18 @@
+GOLANGCI_LINT_VERSION := 2.15.0
+
+.PHONY: build test lint generate
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/toolgate ./cmd/toolgate
+
+# Results are never cached: Go cannot see that tests depend on a built binary and on real servers.
+test:
+	@scripts/install-test-tools
+	go test -count=1 $(TESTFLAGS) ./...
+
+lint:
+	go vet ./...
+	@scripts/golangci-lint $(GOLANGCI_LINT_VERSION) run ./...
+
+generate:
+	go generate ./...
