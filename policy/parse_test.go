@@ -82,6 +82,7 @@ func TestProblemsNameTheirPlaceAndCause(t *testing.T) {
 		{`{"a":` + strings.Repeat("[", 1000), "more than 64 levels"},
 		{strings.Repeat("- ", 1000), "more than 64 levels"},
 		{bomb, "over 1 MiB"},
+		{head + "description: a" + strings.Repeat(`\`, 1<<19), "Written as JSON"},
 		{strings.Repeat(" ", 1<<20+1), "the most allowed is 1 MiB"},
 	} {
 		_, err := policy.Parse([]byte(c[0]))
@@ -94,6 +95,7 @@ func TestProblemsNameTheirPlaceAndCause(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(cleanJSON)
 	f.Add(cleanYAML)
+	f.Add(`{"version": 1, "default": "deny", "hide": ["\ufffd\u0000"]}`)
 	f.Fuzz(func(t *testing.T, source string) {
 		p, err := policy.Parse([]byte(source))
 		if err != nil {

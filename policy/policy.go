@@ -44,7 +44,10 @@ func Parse(source []byte) (*Policy, error) {
 		c.problems.sort()
 		return nil, c.problems
 	}
-	p.document = root.appendJSON(nil)
+	// Parse must accept whatever JSON returns.
+	if p.document = root.appendJSON(nil); len(p.document) > maxSize {
+		return nil, Problems{*root.problem("Written as JSON, the policy is over 1 MiB.")}
+	}
 	return p, nil
 }
 

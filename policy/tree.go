@@ -114,8 +114,9 @@ func (n *node) appendJSON(out []byte) []byte {
 }
 
 func appendString(out []byte, s string) []byte {
-	out, _ = jsontext.AppendQuote(out, s) // It fails only on invalid UTF-8, which read has refused.
-	return out
+	quoted, _ := jsontext.AppendQuote(nil, s) // It fails only on invalid UTF-8, which read has refused.
+	// Written as itself, this character would be refused when the document is read back.
+	return append(out, bytes.ReplaceAll(quoted, []byte("\uFFFD"), []byte(`\ufffd`))...)
 }
 
 // String describes the value for an error message.

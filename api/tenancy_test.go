@@ -1,0 +1,87 @@
+package api_test
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/toolgate/toolgate/api"
+	"github.com/toolgate/toolgate/internal/testenv/plane"
+)
+
+type routeCase struct {
+	route, body string
+	status      int
+}
+
+// Each case succeeds for the owner, in this order, which shows that an outsider's 404 is a refusal.
+var routeCases = []routeCase{
+	{"GET " + orgPath, "", 200},
+	{"PATCH " + orgPath, `{"name": "Renamed"}`, 200},
+	{"GET " + orgPath + "/servers", "", 200},
+	{"POST " + orgPath + "/servers", `{"name": "Second", "url": "UPSTREAM"}`, 201},
+	{"GET " + serverPath, "", 200},
+	{"PATCH " + serverPath, `{"paused": true}`, 200},
+	{"POST " + serverPath + "/sync", "", 200},
+	{"GET " + serverPath + "/tools", "", 200},
+	{"GET " + serverPath + "/tools/{name}", "", 200},
+	{"PATCH " + serverPath + "/tools/{name}", `{"paused": true}`, 200},
+	{"GET " + serverPath + "/policies", "", 200},
+	{"POST " + serverPath + "/policies", `{"name": "Open", "document": {"version": 1, "default": "allow"}}`, 201},
+	{"GET " + serverPath + "/policies/{policy_id}", "", 200},
+	{"PUT " + serverPath + "/policies/{policy_id}", `{"document": {"version": 1, "default": "allow"}}`, 200},
+	{"GET " + serverPath + "/grants", "", 200},
+	{"POST " + serverPath + "/grants", `{"name": "Second"}`, 201},
+	{"GET " + serverPath + "/grants/{grant_id}", "", 200},
+	{"PATCH " + serverPath + "/grants/{grant_id}", `{"paused": true}`, 200},
+	{"GET " + orgPath + "/agents", "", 200},
+	{"POST " + orgPath + "/agents", `{"name": "Third"}`, 201},
+	{"GET " + orgPath + "/agents/{agent_id}", "", 200},
+	{"GET " + orgPath + "/agents/{agent_id}/grants", "", 200},
+	{"PATCH " + orgPath + "/agents/{agent_id}", `{"paused": true}`, 200},
+	{"GET " + orgPath + "/decisions", "", 200},
+	{"GET " + orgPath + "/decisions/{decision_id}", "", 200},
+	{"DELETE " + serverPath + "/grants/{grant_id}", "", 204},
+	{"DELETE " + serverPath + "/policies/{policy_id}", "", 204},
+	{"DELETE " + orgPath + "/agents/{agent_id}", "", 204},
+	{"DELETE " + serverPath, "", 204},
+}
+
+func TestEveryRouteIsClosedToOtherOrganisations(t *testing.T) {
+	t.Parallel()
+	p := plane.Start(t, api.Mount)
+	acme, rival := p.Tenant("Acme"), p.Tenant("Rival")
+	owner, outsider, stranger := client{t, p, acme.Token}, client{t, p, rival.Token}, client{t, p, ""}
+
+	var document struct {
+		Paths map[string]map[string]json.RawMessage
+	}
+	if err := json.Unmarshal([]byte(stranger.expect(200, "GET /openapi.json", "").body), &document); err != nil || len(document.Paths) == 0 {
+		t.Fatalf("no paths in the OpenAPI document: %v", err)
+	}
+	for path, operations := range document.Paths {
+		for method := range operations {
+			route := strings.ToUpper(method) + " " + path
+			if strings.HasPrefix(path, "/orgs/") && !slices.ContainsFunc(routeCases, func(c routeCase) bool { return c.route == route }) {
+				t.Errorf("%s has no case", route)
+			}
+		}
+	}
+
+	foreignPolicy := acme.Path(`{"name": "Borrowed", "policy_id": "{policy_id}"}`)
+	outsider.expect(404, rival.Path("POST "+serverPath+"/grants"), foreignPolicy)
+	outsider.expect(404, rival.Path("PATCH "+serverPath+"/grants/{grant_id}"), foreignPolicy)
+	outsider.expect(404, acme.Path("GET /orgs/{org}/servers/{server}"), "")
+	outsider.expect(200, "GET /orgs", "").has("Rival").lacks("Acme")
+	outsider.expect(200, rival.Path("GET "+orgPath)+acme.Path("/decisions?server_id={server_id}"), "").has(`"items":[]`)
+
+	for _, c := range routeCases {
+		body := strings.ReplaceAll(c.body, "UPSTREAM", p.Upstream)
+		for _, line := range rival.Trespasses(c.route, acme) {
+			outsider.expect(404, line, body).lacks("Acme")
+		}
+		stranger.expect(401, acme.Path(c.route), body)
+		owner.expect(c.status, acme.Path(c.route), body).lacks("Rival")
+	}
+}

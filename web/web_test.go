@@ -1,0 +1,152 @@
+package web_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/toolgate/toolgate/internal/testenv/plane"
+	"github.com/toolgate/toolgate/web"
+)
+
+const serverPath = "/orgs/{org}/servers/{server}"
+
+type visitor struct {
+	t     *testing.T
+	plane *plane.Plane
+	token string
+}
+
+// expect sends a request such as "GET /login" and checks its status. Headers come as name, value.
+func (v visitor) expect(status int, line, form string, headers ...string) *httptest.ResponseRecorder {
+	v.t.Helper()
+	method, path, _ := strings.Cut(line, " ")
+	request := httptest.NewRequest(method, path, strings.NewReader(form))
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	request.AddCookie(&http.Cookie{Name: "toolgate_session", Value: v.token})
+	for i := 0; i < len(headers); i += 2 {
+		request.Header.Set(headers[i], headers[i+1])
+	}
+	reply := httptest.NewRecorder()
+	v.plane.Router.ServeHTTP(reply, request)
+	if reply.Code != status {
+		v.t.Errorf("%s: got %d, want %d\n%s", line, reply.Code, status, reply.Body)
+	}
+	return reply
+}
+
+type routeCase struct {
+	route, form string
+	status      int
+}
+
+// Each case succeeds for the owner, in this order, which shows that an outsider's 404 is a refusal.
+var routeCases = []routeCase{
+	{"GET /orgs/{org}", "", 303},
+	{"GET /orgs/{org}/servers", "", 200},
+	{"GET /orgs/{org}/servers/new", "", 200},
+	{"POST /orgs/{org}/servers/new", "name=Second&url=UPSTREAM", 303},
+	{"GET " + serverPath, "", 200},
+	{"GET " + serverPath + "/settings", "", 200},
+	{"POST " + serverPath + "/settings", "name=Renamed&url=UPSTREAM&timeout=5", 303},
+	{"POST " + serverPath + "/sync", "", 303},
+	{"POST " + serverPath + "/pause", "paused=true", 303},
+	{"POST " + serverPath + "/remove-credentials", "", 303},
+	{"POST " + serverPath + "/tools/pause", "tool=files/read&paused=true", 303},
+	{"GET " + serverPath + "/policies", "", 200},
+	{"GET " + serverPath + "/policies/new", "", 200},
+	{"POST " + serverPath + "/policies/new", "name=Open&document=version: 1%0Adefault: allow", 303},
+	{"GET " + serverPath + "/policies/{policy}", "", 200},
+	{"POST " + serverPath + "/policies/{policy}", "version=1&document=version: 1%0Adefault: allow", 303},
+	{"GET " + serverPath + "/grants", "", 200},
+	{"GET " + serverPath + "/grants/new", "", 200},
+	{"POST " + serverPath + "/grants/new", "name=Second&policy=none&days=7", 200},
+	{"GET " + serverPath + "/grants/{grant}", "", 200},
+	{"POST " + serverPath + "/grants/{grant}", "name=Renamed&policy=none", 303},
+	{"POST " + serverPath + "/grants/{grant}/pause", "paused=true", 303},
+	{"GET /orgs/{org}/agents", "", 200},
+	{"POST /orgs/{org}/agents/{agent}/pause", "paused=true", 303},
+	{"GET /orgs/{org}/decisions", "", 200},
+	{"POST " + serverPath + "/grants/{grant}/revoke", "", 303},
+	{"POST " + serverPath + "/policies/{policy}/delete", "", 303},
+	{"POST " + serverPath + "/delete", "", 303},
+}
+
+func TestEveryPageIsClosedToOtherOrganisationsAndSites(t *testing.T) {
+	t.Parallel()
+	p := plane.Start(t, web.Mount)
+	acme, rival := p.Tenant("Acme"), p.Tenant("Rival")
+	owner, outsider, stranger := visitor{t, p, acme.Token}, visitor{t, p, rival.Token}, visitor{t, p, ""}
+
+	_ = chi.Walk(p.Router, func(method, path string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+		if strings.HasPrefix(path, "/orgs/") && !slices.ContainsFunc(routeCases, func(c routeCase) bool { return c.route == method+" "+path }) {
+			t.Errorf("%s %s has no case", method, path)
+		}
+		return nil
+	})
+	for _, c := range routeCases {
+		form := strings.ReplaceAll(c.form, "UPSTREAM", p.Upstream)
+		for _, line := range rival.Trespasses(c.route, acme) {
+			if strings.Contains(outsider.expect(404, line, form).Body.String(), "Acme") {
+				t.Errorf("%s shows Acme's data", line)
+			}
+		}
+		line := acme.Path(c.route)
+		if to := stranger.expect(303, line, form).Header().Get("Location"); !strings.HasPrefix(to, "/login") {
+			t.Errorf("%s sent a stranger to %s", line, to)
+		}
+		if strings.HasPrefix(line, "POST") {
+			owner.expect(403, line, form, "Sec-Fetch-Site", "cross-site")
+		}
+		reply := owner.expect(c.status, line, form)
+		if strings.Contains(reply.Body.String(), "Rival") || !strings.Contains(reply.Header().Get("Content-Security-Policy"), "default-src 'none'") {
+			t.Errorf("%s shows Rival's data, or has no content security policy", line)
+		}
+	}
+}
+
+func TestSignInSetsAHardenedCookieAndStaysOnTheSite(t *testing.T) {
+	t.Parallel()
+	p := plane.Start(t, web.Mount)
+	p.Service.Config.PublicURL = "https://toolgate.example.com"
+	p.Tenant("Acme")
+	for next, want := range map[string]string{
+		"/orgs/acme/decisions?tool=a": "/orgs/acme/decisions?tool=a",
+		"//example.com":               "/",
+		`/orgs/../\example.com`:       "/",
+	} {
+		reply := visitor{t, p, ""}.expect(303, "POST /login?next="+url.QueryEscape(next), "email=admin@acme.example.com&password="+plane.Password).Result()
+		cookie := reply.Cookies()[0]
+		if cookie.Name != "__Host-toolgate_session" || !cookie.Secure || !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode {
+			t.Errorf("weak cookie %s", cookie.Name)
+		}
+		if got := reply.Header.Get("Location"); got != want {
+			t.Errorf("next=%s went to %s", next, got)
+		}
+	}
+}
+
+func TestRefusedFormsKeepTextButNotSecrets(t *testing.T) {
+	t.Parallel()
+	p := plane.Start(t, web.Mount)
+	acme := p.Tenant("Acme")
+	v := visitor{t, p, acme.Token}
+
+	page := v.expect(422, acme.Path("POST /orgs/{org}/servers/new"), "name=Typed&headers=hunter2&url="+p.Upstream).Body.String()
+	if !strings.Contains(page, `value="Typed"`) || !strings.Contains(page, "Line 1 of the credentials") || strings.Contains(page, "hunter2") {
+		t.Error(page)
+	}
+	edit := acme.Path("POST " + serverPath + "/policies/{policy}")
+	v.expect(303, edit, "version=1&document=version: 1%0Adefault: deny %23 theirs")
+	page = v.expect(412, edit, "version=1&document=version: 1%0Adefault: deny %23 mine").Body.String()
+	for _, want := range []string{"# mine</textarea>", "# theirs</pre>", `name="version" value="2"`} {
+		if !strings.Contains(page, want) {
+			t.Errorf("no %s in %s", want, page)
+		}
+	}
+}
