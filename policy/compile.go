@@ -28,7 +28,9 @@ var (
 func (c *compiler) document(root *node) *Policy {
 	fields := c.object(field{node: root, label: "A policy"}, documentShape)
 	if version := fields["version"]; version.present() && version.text != "1" {
-		c.refuse(version, `"1"`, "")
+		if _, isOne := version.scaled(1, 1, 1); !isOne {
+			c.refuse(version, `"1"`, "")
+		}
 	}
 	c.text(fields["$schema"])
 	c.text(fields["description"])

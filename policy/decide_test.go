@@ -37,7 +37,7 @@ func Example() {
 
 func TestDecide(t *testing.T) {
 	t.Parallel()
-	p := mustParse(t, `{"version": 1, "default": "ALLOW", "hide": ["admin_*", "a*b*a", "wh?t"],
+	p := mustParse(t, `{"version": 1.0, "default": "ALLOW", "hide": ["admin_*", "a*b*a", "wh?t"],
 		"tools": {"stop": {"action": "deny"}, "Stop": {}, "read": {}, "admin_list": {}, "a/b~": {}}}`)
 	for _, c := range []struct {
 		tool string

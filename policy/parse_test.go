@@ -82,6 +82,7 @@ func TestProblemsNameTheirPlaceAndCause(t *testing.T) {
 		{`{"a":` + strings.Repeat("[", 1000), "more than 64 levels"},
 		{strings.Repeat("- ", 1000), "more than 64 levels"},
 		{bomb, "over 1 MiB"},
+		{"version:\u00A01\ndefault: deny", "Line 1 holds a no-break space"},
 		{head + "description: a" + strings.Repeat(`\`, 1<<19), "Written as JSON"},
 		{strings.Repeat(" ", 1<<20+1), "the most allowed is 1 MiB"},
 	} {

@@ -56,10 +56,16 @@ func read(source []byte) (*node, *Problem) {
 	if i := bytes.IndexAny(text, "\x00\uFFFD"); i >= 0 {
 		return nil, newCursor(text).at(i).problem("This is not UTF-8 text. Save the policy as UTF-8.")
 	}
+	parse := readYAML
 	if trimmed := bytes.TrimSpace(text); len(trimmed) > 0 && (trimmed[0] == '{' || trimmed[0] == '/') {
-		return readJSON(text)
+		parse = readJSON
 	}
-	return readYAML(text)
+	root, problem := parse(text)
+	// Text copied from a web page has these, and nobody can see them.
+	if i := bytes.IndexRune(text, '\u00A0'); problem != nil && i >= 0 {
+		problem.Message += fmt.Sprintf(" Line %d holds a no-break space, which may be the cause.", newCursor(text).at(i).line)
+	}
+	return root, problem
 }
 
 func tooDeep(at position) *Problem {
