@@ -13,7 +13,6 @@ x-node: &node
     TOOLGATE_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379
     TOOLGATE_SECRET_KEY: ${TOOLGATE_SECRET_KEY:?set it in .env}
     TOOLGATE_PUBLIC_URL: ${TOOLGATE_PUBLIC_URL:-http://localhost:8080}
-    TOOLGATE_GATEWAY_URL: ${TOOLGATE_PUBLIC_URL:-http://localhost:8080}
     TOOLGATE_ALLOW_NETWORKS: ${TOOLGATE_ALLOW_NETWORKS:-}
     TOOLGATE_SIGNUP: ${TOOLGATE_SIGNUP:-invite}
   depends_on:

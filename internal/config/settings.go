@@ -57,7 +57,7 @@ var settings = []setting{
 		set: func(c *Config, v string) (err error) { c.PublicURL, err = baseURL(v); return err },
 	},
 	{
-		name: "gateway-url", usage: "base `URL` of proxy URLs, if not the listen address",
+		name: "gateway-url", usage: "base `URL` of proxy URLs, if not the public URL",
 		set: func(c *Config, v string) (err error) { c.GatewayURL, err = baseURL(v); return err },
 	},
 	{
