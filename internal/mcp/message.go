@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -29,7 +28,7 @@ type Message struct {
 // IsRequest reports whether the message expects a response.
 func (m *Message) IsRequest() bool { return m.Method != "" && m.ID != nil }
 
-// Parse reads a client's message. On an error the message may still be returned, for its id.
+// Parse reads a client's message.
 func Parse(body []byte) (*Message, *Error) {
 	if tooDeep(body) {
 		return nil, Errorf(CodeInvalidRequest, "Invalid request: the message nests more than %d levels deep.", MaxDepth)
@@ -40,12 +39,24 @@ func Parse(body []byte) (*Message, *Error) {
 	}
 	m := &Message{Raw: body, envelope: envelope}
 	if err := m.readEnvelope(); err != nil {
-		return m, Errorf(CodeInvalidRequest, "Invalid request: %v.", err)
+		return nil, Errorf(CodeInvalidRequest, "Invalid request: %v.", err)
 	}
 	if err := m.readParams(); err != nil {
-		return m, Errorf(CodeInvalidParams, "Invalid params: %v.", err)
+		return nil, Errorf(CodeInvalidParams, "Invalid params: %v.", err)
 	}
 	return m, nil
+}
+
+// Glimpse reads what it can of a message that [Parse] refused. It serves the log and the error's
+// id, and never a decision.
+func Glimpse(body []byte) *Message {
+	envelope, _ := parseObject(body, lenient)
+	params, _ := parseObject(envelope.Get("params"), lenient)
+	m := &Message{Method: envelope.Text("method"), Name: params.Text("name")}
+	if id := envelope.Get("id"); (id.Kind() == '"' || id.Kind() == '0') && id.IsValid() {
+		m.ID = id
+	}
+	return m
 }
 
 func unreadable(err error) *Error {
@@ -104,9 +115,6 @@ func (m *Message) readParams() (err error) {
 	}
 	if m.Name = m.Params.Text(field); m.Name == "" {
 		return fmt.Errorf("%s needs %q, a string", m.Method, field)
-	}
-	if strings.ContainsFunc(m.Name, unicode.IsControl) {
-		return fmt.Errorf("%q holds a control character", field)
 	}
 	switch arguments := m.Params.Get("arguments"); arguments.Kind() {
 	case '{':

@@ -5,6 +5,7 @@ package mcp
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -14,8 +15,8 @@ import (
 
 var (
 	strict []jsontext.Options
-	// Servers cut text in the middle of a character often enough that it must not cost the result.
-	lenient = []jsontext.Options{jsontext.AllowInvalidUTF8(true)}
+	// What lies deep in a server's result is the client's to read, such as a character cut in half.
+	lenient = []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
 
 	errNotObject = errors.New("expected a JSON object")
 	errNotArray  = errors.New("expected a JSON array")
@@ -41,8 +42,7 @@ type scanner struct {
 
 var scanners = sync.Pool{New: func() any { return new(scanner) }}
 
-// scan checks that text is one container of this kind, with no duplicate key at any depth, and
-// calls next for as long as it has more.
+// scan checks that text is one container of this kind, and calls next for as long as it has more.
 func scan(text []byte, kind jsontext.Kind, wrongKind error, options []jsontext.Options, next func(read func() (Value, error)) error) error {
 	s := scanners.Get().(*scanner)
 	defer func() {
@@ -83,8 +83,18 @@ func scan(text []byte, kind jsontext.Kind, wrongKind error, options []jsontext.O
 	return nil
 }
 
-// ParseObject splits an object into its members.
-func ParseObject(text []byte) (Object, error) { return parseObject(text, lenient) }
+// ParseObject splits an object into its members, no two of which may have the same name.
+func ParseObject(text []byte) (Object, error) {
+	object, err := parseObject(text, lenient)
+	seen := make(map[string]bool, 8)
+	for _, member := range object {
+		if seen[member.Name] {
+			return nil, fmt.Errorf("the key %.40q appears twice", member.Name)
+		}
+		seen[member.Name] = true
+	}
+	return object, err
+}
 
 func parseObject(text []byte, options []jsontext.Options) (Object, error) {
 	object := make(Object, 0, 4)

@@ -1,0 +1,90 @@
+package gateway
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/mcp"
+)
+
+const (
+	keepAliveEvery = 15 * time.Second
+	// A client must take writeChunk bytes within writeTimeout, or lose its connection.
+	writeChunk   = 256 << 10
+	writeTimeout = 30 * time.Second
+)
+
+// clientWriter sends one reply, whole or as a stream of events.
+type clientWriter struct {
+	http.ResponseWriter
+
+	// mu keeps keep-alive comments from falling inside an event.
+	mu        sync.Mutex
+	keepAlive *time.Timer
+}
+
+func (w *clientWriter) sendJSON(status int, body []byte) { w.send(status, mcp.MediaJSON, body) }
+
+func (w *clientWriter) send(status int, contentType string, body []byte) {
+	header := w.Header()
+	if len(body) > 0 {
+		header.Set("Content-Type", contentType)
+	}
+	header.Set("Content-Length", strconv.Itoa(len(body)))
+	header.Set("Cache-Control", "no-store")
+	header.Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	_ = w.write(body) // a client that has gone needs no telling
+}
+
+func (w *clientWriter) write(data []byte) error {
+	connection := http.NewResponseController(w.ResponseWriter)
+	for chunk := range slices.Chunk(data, writeChunk) {
+		_ = connection.SetWriteDeadline(time.Now().Add(writeTimeout))
+		if _, err := w.Write(chunk); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// streaming reports whether the reply has begun as a stream.
+func (w *clientWriter) streaming() bool { return w.keepAlive != nil }
+
+// beginStream sends the head of an event stream. The caller must call endStream.
+func (w *clientWriter) beginStream(status int) {
+	header := w.Header()
+	header.Set("Content-Type", mcp.MediaSSE)
+	header.Set("Cache-Control", "no-store, no-transform")
+	header.Set("X-Accel-Buffering", "no")
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.WriteHeader(status)
+	_ = http.NewResponseController(w.ResponseWriter).Flush()
+	w.keepAlive = time.AfterFunc(keepAliveEvery, func() { _ = w.sendEvent(mcp.Event{}) })
+}
+
+func (w *clientWriter) sendEvent(event mcp.Event) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.keepAlive == nil {
+		return http.ErrAbortHandler
+	}
+	w.keepAlive.Reset(keepAliveEvery)
+	if err := w.write(event.Append(nil)); err != nil {
+		return err
+	}
+	return http.NewResponseController(w.ResponseWriter).Flush()
+}
+
+func (w *clientWriter) endStream() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.keepAlive != nil {
+		w.keepAlive.Stop()
+		w.keepAlive = nil
+	}
+}

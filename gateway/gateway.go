@@ -1,0 +1,72 @@
+// Package gateway is the data plane: it judges each MCP message and relays those that may pass.
+// serve.go has the path of a call from the socket to the log.
+//
+// It is part of the toolgate binary, not an API for other programs.
+package gateway
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/config"
+	"github.com/toolgate/toolgate/internal/limit"
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/store"
+)
+
+// Parts are what a [Gateway] is built from.
+type Parts struct {
+	Config    config.Config
+	DB        *store.DB
+	Keys      *secret.Keyring
+	Upstreams *upstream.Pool
+	Counters  limit.Store
+	Recorder  *audit.Recorder
+	Log       *slog.Logger
+}
+
+// Gateway serves proxy URLs. It keeps nothing that another node could not rebuild.
+type Gateway struct {
+	Parts
+	grants   *grantCache
+	versions *versions
+	givings  chan giveBack
+
+	// draining ends the streams that would never end by themselves.
+	draining context.Context
+	drain    context.CancelFunc
+}
+
+// New returns a gateway. It needs [Gateway.Run] to hear of changes.
+func New(parts Parts) *Gateway {
+	g := &Gateway{Parts: parts, versions: newVersions(parts.DB, parts.Log), givings: make(chan giveBack, maxGivings)}
+	g.grants = newGrantCache(parts, g.versions)
+	g.draining, g.drain = context.WithCancel(context.Background())
+	return g
+}
+
+// Mount adds the proxy URLs to a router.
+func (g *Gateway) Mount(router chi.Router) {
+	router.HandleFunc("/mcp/{org}/{server}", g.serve)
+	router.HandleFunc("/mcp/{org}/{server}/", g.serve)
+}
+
+// Run does the gateway's background work until ctx ends.
+func (g *Gateway) Run(ctx context.Context) {
+	var work sync.WaitGroup
+	work.Go(func() { g.versions.listen(ctx) })
+	work.Go(func() { g.versions.poll(ctx) })
+	work.Go(func() { g.retryGivings(ctx) })
+	work.Wait()
+}
+
+// Changed tells the gateway of a change made in this process, sooner than Postgres would.
+func (g *Gateway) Changed(version store.OrgVersion) { g.versions.advance(version) }
+
+// Drain closes the streams on which clients only listen. They reconnect to another node.
+func (g *Gateway) Drain() { g.drain() }

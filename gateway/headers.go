@@ -1,0 +1,63 @@
+package gateway
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/toolgate/toolgate/internal/mcp"
+)
+
+// Headers cross by allow-list. Cookies and the query string never do, since they could change what
+// the server does under our credentials.
+var (
+	headersToServer = []string{"Accept", "Accept-Language", "Traceparent", "Tracestate", "Baggage"}
+	headersToClient = []string{"Allow", "Content-Language", "Retry-After", "Traceparent", "Tracestate", "Traceresponse"}
+)
+
+func (x *exchange) crosses(name string, listed []string) bool {
+	if strings.HasPrefix(name, "Mcp-") {
+		// A CGI server reads Mcp-Session_Id as Mcp-Session-Id.
+		return name != mcp.HeaderSession && (strings.HasPrefix(name, "Mcp-Param-") || !strings.Contains(name, "_"))
+	}
+	return slices.Contains(listed, name) || slices.Contains(x.grant.server.PassHeaders, name)
+}
+
+func (x *exchange) serverHeaders() http.Header {
+	header := make(http.Header, 8)
+	for name, values := range x.request.Header {
+		if !x.crosses(name, headersToServer) {
+			continue
+		}
+		if strings.HasSuffix(name, "Idempotency-Key") {
+			// Spelt canonically, it would let net/http send the call a second time.
+			name = strings.ToLower(name)
+		}
+		header[name] = values
+	}
+	header.Set("User-Agent", "toolgate")
+	// Compression makes servers hold events back.
+	header.Set("Accept-Encoding", "identity")
+	if x.request.Method == http.MethodPost {
+		header.Set("Content-Type", mcp.MediaJSON)
+	}
+	if x.session.id != "" {
+		header.Set(mcp.HeaderSession, x.session.id)
+	}
+	if x.session.lastEventID != "" {
+		header.Set(mcp.HeaderLastEventID, x.session.lastEventID)
+	}
+	return header
+}
+
+func (x *exchange) passHeadersToClient(from http.Header) {
+	header := x.client.Header()
+	for name, values := range from {
+		if x.crosses(name, headersToClient) && !x.grant.endpoint.Configures(name) {
+			header[name] = values
+		}
+	}
+	if id := from.Get(mcp.HeaderSession); id != "" {
+		header.Set(mcp.HeaderSession, x.wrapSession(id))
+	}
+}

@@ -1,0 +1,101 @@
+package gateway
+
+import (
+	"bytes"
+	"errors"
+	"mime"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/judge"
+	"github.com/toolgate/toolgate/internal/mcp"
+	"github.com/toolgate/toolgate/policy"
+)
+
+const bodyTimeout = time.Minute
+
+// codeUnreadable is the log's code for a tool call that was refused before any policy saw it.
+const codeUnreadable policy.Code = "invalid_request"
+
+var wrongMethod = refuse(http.StatusMethodNotAllowed, mcp.CodeInvalidRequest, "A proxy URL takes POST, GET and DELETE.")
+
+func (x *exchange) parse() *refusal {
+	switch x.request.Method {
+	case http.MethodPost:
+		if refusal := x.parseBody(); refusal != nil {
+			return refusal
+		}
+	case http.MethodGet, http.MethodDelete:
+	default:
+		x.client.Header().Set("Allow", "POST, GET, DELETE")
+		return wrongMethod
+	}
+	return x.openSession()
+}
+
+func (x *exchange) parseBody() *refusal {
+	body, refused := x.readBody()
+	if refused != nil {
+		return refused
+	}
+	message, problem := mcp.Parse(body)
+	if problem != nil {
+		x.call = &call{Message: mcp.Glimpse(body), verdict: judge.Deny(codeUnreadable, "%s", problem.Message)}
+		if x.call.Method == mcp.MethodCallTool {
+			x.Recorder.Refused(x.describe(x.call))
+		}
+		return &refusal{http.StatusBadRequest, problem}
+	}
+	x.call = &call{Message: message}
+	x.revision = message.Revision(x.request.Header.Get(mcp.HeaderRevision))
+	return nil
+}
+
+func (x *exchange) readBody() ([]byte, *refusal) {
+	r, limit := x.request, x.Config.MaxBodyBytes
+	if refusal := checkEncoding(r.Header); refusal != nil {
+		return nil, refusal
+	}
+	if r.ContentLength > limit {
+		return nil, tooLarge(limit)
+	}
+	// The deadline is lifted again, or it would end a long call.
+	connection := http.NewResponseController(x.client.ResponseWriter)
+	_ = connection.SetReadDeadline(time.Now().Add(bodyTimeout))
+
+	// A length that is only claimed does not get its memory in advance.
+	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 256<<10)+bytes.MinRead))
+	_, err := body.ReadFrom(http.MaxBytesReader(x.client.ResponseWriter, r.Body, limit))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return nil, tooLarge(limit)
+	} else if err != nil {
+		return nil, refuse(http.StatusBadRequest, mcp.CodeParse, "The body did not arrive whole.")
+	}
+	_ = connection.SetReadDeadline(time.Time{})
+	return body.Bytes(), nil
+}
+
+func tooLarge(limit int64) *refusal {
+	return refuse(http.StatusRequestEntityTooLarge, mcp.CodeInvalidRequest, "The message is over the limit of %d bytes.", limit)
+}
+
+// checkEncoding refuses a body that says it is anything but plain JSON in UTF-8.
+func checkEncoding(header http.Header) *refusal {
+	for _, encoding := range header["Content-Encoding"] {
+		if !strings.EqualFold(encoding, "identity") {
+			return refuse(http.StatusUnsupportedMediaType, mcp.CodeInvalidRequest, "The body must not be compressed: Content-Encoding is %.40q.", encoding)
+		}
+	}
+	for _, contentType := range header["Content-Type"] {
+		if contentType == mcp.MediaJSON {
+			continue
+		}
+		media, parameters, err := mime.ParseMediaType(contentType)
+		charset := strings.ToLower(parameters["charset"])
+		if err != nil || media != mcp.MediaJSON || (charset != "" && charset != "utf-8" && charset != "utf8") {
+			return refuse(http.StatusUnsupportedMediaType, mcp.CodeInvalidRequest, "Content-Type must be application/json, in UTF-8; it is %.80q.", contentType)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,60 @@
+package gateway
+
+import (
+	"net"
+	"regexp"
+
+	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/mcp"
+	"github.com/toolgate/toolgate/store"
+)
+
+// describe returns the log's row for a call, as its verdict stands.
+func (x *exchange) describe(c *call) *store.Decision {
+	id := store.NewID()
+	ip, _, _ := net.SplitHostPort(x.request.RemoteAddr)
+	return &store.Decision{
+		OrgID: x.grant.OrgID, ID: id, At: store.DecisionTime(id),
+		ServerID: x.grant.ServerID, AgentID: x.grant.AgentID, GrantID: x.grant.GrantID,
+		PolicyID: x.grant.PolicyID, PolicyVersion: x.grant.PolicyVersion,
+		Method: store.Text(c.Method, 100), Tool: store.Text(c.Name, mcp.MaxToolName), Arguments: audit.Arguments(c.Arguments),
+		Decision: string(c.verdict.Verdict), Code: string(c.verdict.Code),
+		Rule: store.Text(c.verdict.Rule, 1000), Message: store.Text(c.verdict.Message, 1000),
+		Session: x.session.digest, ClientIP: ip, TraceID: x.traceID(c),
+		Outcome: store.OutcomeRunning, Count: 1,
+	}
+}
+
+var traceParent = regexp.MustCompile(`^[0-9a-f]{2}-([0-9a-f]{32})-[0-9a-f]{16}-[0-9a-f]{2}`)
+
+func (x *exchange) traceID(c *call) string {
+	for _, stated := range [...]string{c.Meta.Text("traceparent"), x.request.Header.Get("Traceparent")} {
+		if match := traceParent.FindStringSubmatch(stated); match != nil {
+			return match[1]
+		}
+	}
+	return ""
+}
+
+// record logs how a forwarded call ended. Only the first outcome counts.
+func (x *exchange) record(c *call, outcome store.Outcome) {
+	if c == nil || c.row == nil {
+		return
+	}
+	refunded := outcome == store.OutcomeUnreachable && len(c.charges) > 0
+	if refunded {
+		x.refund(c)
+	}
+	x.Recorder.Finished(c.row, outcome, refunded)
+	c.row = nil
+}
+
+func outcomeOf(response *mcp.ServerMessage) store.Outcome {
+	switch {
+	case response.Failed:
+		return store.OutcomeError
+	case response.IsToolError():
+		return store.OutcomeToolError
+	}
+	return store.OutcomeOK
+}

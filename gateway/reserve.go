@@ -1,0 +1,86 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/judge"
+	"github.com/toolgate/toolgate/internal/limit"
+	"github.com/toolgate/toolgate/policy"
+)
+
+// reserve charges an allowed call's counters and journals it, or turns its verdict into a denial.
+func (x *exchange) reserve(c *call) {
+	if !c.verdict.Allowed() || !c.logged() {
+		return
+	}
+	row := x.describe(c)
+	c.charges = x.grant.Charges(c.verdict, x.session.digest)
+	row.Charges = audit.Charges(c.charges)
+	reservation := limit.Reservation{Org: row.OrgID, Call: row.ID, Charges: c.charges}
+
+	var result limit.Result
+	entry, err := audit.JournalEntry(row)
+	if err == nil {
+		journalled := reservation
+		journalled.Entry = entry
+		// The client's leaving must not leave the reservation's fate open.
+		result, err = x.Counters.Reserve(context.WithoutCancel(x.request.Context()), journalled)
+	}
+	switch {
+	case errors.Is(err, limit.ErrJournalFull):
+		c.verdict = judge.Deny(policy.CodeUnavailable, "The gateway cannot record calls just now, so this one was not made. Try again shortly.")
+	case err != nil:
+		x.grants.warnings.Do(func() { x.Log.Error("a call could not be reserved", "error", err) })
+		// It may yet land, so it is cancelled by its id.
+		counters := x.Counters
+		x.giveBackLater(func(ctx context.Context) error { return counters.Cancel(ctx, reservation) })
+		c.verdict = judge.Deny(policy.CodeUnavailable, "The gateway cannot check its limits just now, so the call was not made. Try again shortly.")
+	default:
+		c.verdict = c.verdict.Given(c.Name, result)
+	}
+	if c.verdict.Allowed() {
+		c.row, c.reservedAt = row, result.At
+		x.Recorder.Started(row)
+	}
+}
+
+// refund gives a call's charges back before its reply leaves, so that a retry finds the room.
+func (x *exchange) refund(c *call) {
+	counters, org, id, at, charges := x.Counters, c.row.OrgID, c.row.ID, c.reservedAt, c.charges
+	refund := func(ctx context.Context) error { return counters.Refund(ctx, org, id, at, charges) }
+	ctx, cancel := context.WithTimeout(context.Background(), 250*time.Millisecond)
+	defer cancel()
+	if refund(ctx) != nil {
+		x.giveBackLater(refund)
+	}
+}
+
+// giveBack returns charges to the counters, and is safe to repeat.
+type giveBack func(context.Context) error
+
+// maxGivings bounds what waits for Redis. Beyond it a charge stays, which errs on the strict side.
+const maxGivings = 10_000
+
+func (g *Gateway) giveBackLater(give giveBack) {
+	select {
+	case g.givings <- give:
+	default:
+	}
+}
+
+func (g *Gateway) retryGivings(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case give := <-g.givings:
+			if give(ctx) != nil {
+				g.giveBackLater(give)
+				pause(ctx, 100*time.Millisecond)
+			}
+		}
+	}
+}

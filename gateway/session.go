@@ -1,0 +1,57 @@
+package gateway
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"net/http"
+
+	"github.com/toolgate/toolgate/internal/mcp"
+	"github.com/toolgate/toolgate/internal/secret"
+)
+
+// session is where a request stands in the server's conversation with this grant.
+//
+// A server cannot tell apart the grants that share its credential. So each id that it gives out
+// reaches the client inside a handle that no other grant can use, and any node can open.
+type session struct {
+	handle string
+	id     string
+	// digest names the session in counters and in the log, without being a key to it.
+	digest      string
+	lastEventID string
+}
+
+var (
+	unknownSession = refuse(http.StatusNotFound, mcp.CodeUnknownSession, "There is no such session. Start a new one.")
+	unknownEvent   = refuse(http.StatusNotFound, mcp.CodeUnknownSession, "Last-Event-ID is not an event of this grant.")
+)
+
+func (x *exchange) openSession() *refusal {
+	if handle := x.request.Header.Get(mcp.HeaderSession); handle != "" {
+		id, err := x.Keys.Unwrap(secret.SessionHandle, x.grant.GrantID, handle)
+		if err != nil {
+			return unknownSession
+		}
+		sum := sha256.Sum256(id)
+		x.session = session{handle: handle, id: string(id), digest: hex.EncodeToString(sum[:8])}
+	}
+	if handle := x.request.Header.Get(mcp.HeaderLastEventID); handle != "" {
+		id, err := x.Keys.Unwrap(secret.EventHandle, x.grant.GrantID, handle)
+		if err != nil {
+			return unknownEvent
+		}
+		x.session.lastEventID = string(id)
+	}
+	return nil
+}
+
+func (x *exchange) wrapSession(id string) string {
+	if id == x.session.id {
+		return x.session.handle // the client compares it, and the keys may have rotated
+	}
+	return x.Keys.Wrap(secret.SessionHandle, x.grant.GrantID, []byte(id))
+}
+
+func (x *exchange) wrapEventID(id []byte) []byte {
+	return []byte(x.Keys.Wrap(secret.EventHandle, x.grant.GrantID, id))
+}

@@ -1,0 +1,107 @@
+// Package app wires Toolgate's parts into a running node.
+package app
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net"
+	"net/http"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/toolgate/toolgate/api"
+	"github.com/toolgate/toolgate/gateway"
+	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/catalogue"
+	"github.com/toolgate/toolgate/internal/config"
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/limit"
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/store"
+	"github.com/toolgate/toolgate/web"
+)
+
+// App is one node.
+type App struct {
+	// Config has its addresses filled in.
+	Config  config.Config
+	Control *control.Service
+
+	listener net.Listener
+	log      *slog.Logger
+	db       *store.DB
+	counters limit.Store
+	recorder *audit.Recorder
+	gateway  *gateway.Gateway
+	stopping atomic.Bool
+}
+
+// New migrates the database and builds a node that will serve on listener.
+func New(ctx context.Context, cfg config.Config, listener net.Listener, log *slog.Logger) (*App, error) {
+	cfg.PublicURL = cmp.Or(cfg.PublicURL, baseURL(listener.Addr()))
+	cfg.GatewayURL = cmp.Or(cfg.GatewayURL, cfg.PublicURL)
+	keys, err := secret.ParseKeys(cfg.SecretKey)
+	if err != nil {
+		return nil, err
+	}
+	guard, err := egress.NewGuard(cfg.AllowNetworks)
+	if err != nil {
+		return nil, err
+	}
+	if err := store.Migrate(ctx, cfg.DatabaseURL); err != nil {
+		return nil, err
+	}
+
+	a := &App{Config: cfg, listener: listener, log: log}
+	if a.db, err = store.Open(context.WithoutCancel(ctx), cfg.DatabaseURL); err != nil {
+		return nil, err
+	}
+	if a.counters, err = openCounters(ctx, cfg.RedisURL); err != nil {
+		a.db.Close()
+		return nil, err
+	}
+
+	upstreams := upstream.NewPool(guard, keys)
+	a.recorder = audit.NewRecorder(a.db, a.counters, log)
+	a.gateway = gateway.New(gateway.Parts{
+		Config: cfg, DB: a.db, Keys: keys, Upstreams: upstreams, Counters: a.counters, Recorder: a.recorder, Log: log,
+	})
+	catalogues := &catalogue.Syncer{DB: a.db, Upstreams: upstreams, Changed: a.gateway.Changed}
+	a.Control = control.New(control.Parts{Config: cfg, DB: a.db, Keys: keys, Catalogues: catalogues, Changed: a.gateway.Changed})
+	return a, nil
+}
+
+func openCounters(ctx context.Context, redisURL string) (limit.Store, error) {
+	if redisURL == "" {
+		return limit.NewMemory(time.Now), nil
+	}
+	return limit.NewRedis(ctx, redisURL)
+}
+
+// baseURL is how this machine reaches a listener.
+func baseURL(address net.Addr) string {
+	if tcp, ok := address.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
+		return "http://localhost:" + strconv.Itoa(tcp.Port)
+	}
+	return "http://" + address.String()
+}
+
+func (a *App) routes() http.Handler {
+	router := chi.NewRouter()
+	router.Get("/healthz", healthy)
+	router.Get("/readyz", a.ready)
+	if a.Config.Role != config.RoleAPI {
+		a.gateway.Mount(router)
+	}
+	if a.Config.Role != config.RoleGateway {
+		api.Mount(router, a.Control, a.log)
+		web.Mount(router, a.Control, a.log)
+	}
+	return router
+}

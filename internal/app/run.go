@@ -1,0 +1,63 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+)
+
+const drainTimeout = 30 * time.Second
+
+// Run serves until ctx ends. It then lets calls in flight finish, and writes the rest of the log.
+func (a *App) Run(ctx context.Context) error {
+	defer a.db.Close()
+	defer a.counters.Close()
+
+	// The background outlives ctx, because draining calls still need it.
+	background, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
+	var workers sync.WaitGroup
+	var logErr error
+	workers.Go(func() { a.gateway.Run(background) })
+	workers.Go(func() { a.recorder.Sweep(background) })
+	workers.Go(func() { logErr = a.recorder.Run(background) })
+
+	serveErr := a.serve(ctx)
+	stopBackground()
+	workers.Wait()
+	return errors.Join(serveErr, logErr)
+}
+
+func (a *App) serve(ctx context.Context) error {
+	requests, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
+	server := &http.Server{
+		Handler:           a.routes(),
+		BaseContext:       func(net.Listener) context.Context { return requests },
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(a.log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(a.listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+
+	a.stopping.Store(true)
+	a.gateway.Drain()
+	// Calls that outlast the drain are cancelled, and get a moment to be recorded.
+	defer time.AfterFunc(drainTimeout, abandon).Stop()
+	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout+2*time.Second)
+	defer cancel()
+	if server.Shutdown(patience) != nil {
+		return server.Close()
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package audit
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/limit"
+	"github.com/toolgate/toolgate/internal/mcp"
+	"github.com/toolgate/toolgate/store"
+)
+
+// MaxArguments is how much of a call's arguments the log keeps.
+const MaxArguments = 16 << 10
+
+// Arguments returns a call's arguments as the log stores them. Those that are too long become a
+// string that holds their beginning.
+func Arguments(arguments mcp.Value) json.RawMessage {
+	if arguments == nil {
+		return json.RawMessage("{}")
+	}
+	stored := arguments
+	// Quoting lengthens the text, so the cut may have to move.
+	for keep := MaxArguments - 8; len(stored) > MaxArguments; keep -= keep / 8 {
+		stored = mcp.String(store.Text(string(arguments[:keep+1]), keep))
+	}
+	return json.RawMessage(stored.Clone())
+}
+
+// charge is how the log spells what a call added to one counter.
+type charge struct {
+	Counter  string `json:"counter"`
+	Window   int64  `json:"window_seconds"`
+	Calendar bool   `json:"calendar,omitempty"`
+	Cost     int64  `json:"ten_thousandths"`
+}
+
+// Charges returns a call's charges as the log stores them.
+func Charges(charges []limit.Charge) json.RawMessage {
+	if len(charges) == 0 {
+		return nil
+	}
+	stored := make([]charge, len(charges))
+	for i, c := range charges {
+		stored[i] = charge{Counter: c.Key, Window: int64(c.Window.Seconds()), Calendar: c.Calendar, Cost: c.Cost}
+	}
+	text, _ := json.Marshal(stored) // strings and integers always encode
+	return text
+}
+
+// JournalEntry returns what the journal keeps of a call until Postgres has it.
+func JournalEntry(row *store.Decision) ([]byte, error) { return json.Marshal(row) }
+
+// recordOrphans writes the journal entries of a node that has gone. Their results were not seen.
+func (r *Recorder) recordOrphans(ctx context.Context, org uuid.UUID, entries [][]byte) error {
+	rows := make([]*store.Decision, len(entries))
+	for i, entry := range entries {
+		row := &store.Decision{}
+		if err := json.Unmarshal(entry, row); err != nil {
+			return fmt.Errorf("reading a journal entry: %w", err)
+		}
+		row.OrgID, row.Outcome = org, store.OutcomeUnknown
+		rows[i] = row
+	}
+	return r.db.RecordDecisions(ctx, rows)
+}

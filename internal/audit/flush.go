@@ -1,0 +1,149 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/store"
+)
+
+const (
+	flushEvery   = 100 * time.Millisecond
+	gatherEvery  = time.Second // for running calls and shared rows
+	sweepEvery   = 3 * time.Second
+	writeTimeout = 10 * time.Second
+	batchRows    = 5000
+)
+
+// Run writes decisions until ctx ends, and then writes what is left. End it after the last call.
+func (r *Recorder) Run(ctx context.Context) error {
+	flush, gather := time.NewTicker(flushEvery), time.NewTicker(gatherEvery)
+	defer flush.Stop()
+	defer gather.Stop()
+	// A write that has begun is let finish.
+	writing := context.WithoutCancel(ctx)
+	var failure error
+	for {
+		select {
+		case <-ctx.Done():
+			r.gather()
+			if err := r.flush(writing); len(r.unwritten) > 0 {
+				return fmt.Errorf("%d decisions were not written; those of forwarded calls stay in the journal: %w", len(r.unwritten), err)
+			}
+			return nil
+		case <-gather.C:
+			r.gather()
+		case <-flush.C:
+			if failure != nil {
+				continue // try again at the slower pace
+			}
+		}
+		err := r.flush(writing)
+		if err != nil && failure == nil {
+			r.log.Error("the decision log is falling behind", "error", err)
+		} else if err == nil && failure != nil {
+			r.log.Info("the decision log has caught up")
+		}
+		failure = err
+	}
+}
+
+// gather queues the calls that have run for a while, and closes the rows that floods share.
+func (r *Recorder) gather() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for id, row := range r.running {
+		if time.Since(row.At) > gatherEvery {
+			delete(r.running, id)
+			r.enqueue(row)
+		}
+	}
+	for grant, flood := range r.floods {
+		for _, row := range flood.shared {
+			r.enqueue(row)
+		}
+		if clear(flood.shared); flood.over() {
+			delete(r.floods, grant)
+		}
+	}
+}
+
+func (r *Recorder) flush(ctx context.Context) error {
+	r.mu.Lock()
+	r.unwritten, r.ready = append(r.unwritten, r.ready...), nil
+	r.mu.Unlock()
+
+	for len(r.unwritten) > 0 {
+		batch := r.unwritten[:min(len(r.unwritten), batchRows)]
+		if err := r.write(ctx, batch); err != nil {
+			return err
+		}
+		r.unwritten = r.unwritten[len(batch):]
+	}
+	r.unwritten = nil
+	return r.settle(ctx)
+}
+
+func (r *Recorder) write(ctx context.Context, batch []*store.Decision) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	if err := r.db.RecordDecisions(ctx, latest(batch)); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, row := range batch {
+		r.weigh(row, -1)
+		if row.Outcome != store.OutcomeRunning && row.Outcome != store.OutcomeRefused {
+			r.unsettled[row.OrgID] = append(r.unsettled[row.OrgID], row.ID)
+		}
+	}
+	return nil
+}
+
+// latest keeps the last row of a call that is in the batch both as running and as finished.
+func latest(batch []*store.Decision) []*store.Decision {
+	rows := make([]*store.Decision, 0, len(batch))
+	running := map[uuid.UUID]int{}
+	for _, row := range batch {
+		if at, ok := running[row.ID]; ok {
+			rows[at] = row
+			continue
+		}
+		if row.Outcome == store.OutcomeRunning {
+			running[row.ID] = len(rows)
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// settle drops from the journal the calls that Postgres now has.
+func (r *Recorder) settle(ctx context.Context) error {
+	for org, calls := range r.unsettled {
+		if err := r.journal.Settle(ctx, org, calls); err != nil {
+			return fmt.Errorf("clearing the journal: %w", err)
+		}
+		delete(r.unsettled, org)
+	}
+	return nil
+}
+
+// Sweep records the calls of nodes that have gone, until ctx ends.
+func (r *Recorder) Sweep(ctx context.Context) {
+	for tick := time.Tick(sweepEvery); ctx.Err() == nil; {
+		pass, cancel := context.WithTimeout(ctx, writeTimeout)
+		if err := r.journal.Sweep(pass, r.recordOrphans); err != nil && !errors.Is(err, context.Canceled) {
+			r.log.Warn("the journal could not be swept", "error", err)
+		}
+		cancel()
+		select {
+		case <-tick:
+		case <-ctx.Done():
+		}
+	}
+}

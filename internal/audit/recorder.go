@@ -1,0 +1,105 @@
+// Package audit brings every judged call to the decision log: in batches, off the call's path, and
+// again after a failure.
+package audit
+
+import (
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/limit"
+	"github.com/toolgate/toolgate/store"
+)
+
+// How much may wait in memory for Postgres before calls are refused.
+const (
+	maxOrgBacklog = 64 << 20
+	maxBacklog    = 512 << 20
+)
+
+// Recorder gathers a node's decisions. [Recorder.Run] writes them.
+type Recorder struct {
+	db      *store.DB
+	journal limit.Store
+	log     *slog.Logger
+
+	mu         sync.Mutex
+	ready      []*store.Decision
+	running    map[uuid.UUID]*store.Decision // forwarded, and not yet shown as running
+	floods     map[uuid.UUID]*flood          // by grant
+	backlog    int
+	orgBacklog map[uuid.UUID]int
+
+	// These belong to Run.
+	unwritten []*store.Decision
+	unsettled map[uuid.UUID][]uuid.UUID
+}
+
+// NewRecorder returns a recorder that drops a call from journal once db has it.
+func NewRecorder(db *store.DB, journal limit.Store, log *slog.Logger) *Recorder {
+	return &Recorder{
+		db: db, journal: journal, log: log,
+		running: map[uuid.UUID]*store.Decision{}, floods: map[uuid.UUID]*flood{},
+		orgBacklog: map[uuid.UUID]int{}, unsettled: map[uuid.UUID][]uuid.UUID{},
+	}
+}
+
+// Full reports whether the organisation's calls must wait, because more could not be recorded.
+func (r *Recorder) Full(org uuid.UUID) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.orgBacklog[org] > maxOrgBacklog || r.backlog > maxBacklog
+}
+
+// Refused records a call that was not forwarded, and returns the id of the row that stands for it.
+func (r *Recorder) Refused(row *store.Decision) uuid.UUID {
+	row.Outcome, row.Charges = store.OutcomeRefused, nil
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	grant := r.floods[row.GrantID]
+	if grant == nil {
+		grant = newFlood()
+		r.floods[row.GrantID] = grant
+	}
+	if shared := grant.absorb(row); shared != nil {
+		return shared.ID
+	}
+	r.enqueue(row)
+	return row.ID
+}
+
+// Started notes a forwarded call, which shows as running if it takes long. row must not change after this.
+func (r *Recorder) Started(row *store.Decision) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.running[row.ID] = row
+}
+
+// Finished records how a forwarded call ended, and whether its charges were given back.
+func (r *Recorder) Finished(started *store.Decision, outcome store.Outcome, refunded bool) {
+	row := *started
+	row.Outcome, row.DurationMS = outcome, int(time.Since(row.At).Milliseconds())
+	if refunded {
+		row.Charges = nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.running, row.ID)
+	r.enqueue(&row)
+}
+
+func (r *Recorder) enqueue(row *store.Decision) {
+	r.ready = append(r.ready, row)
+	r.weigh(row, 1)
+}
+
+// weigh adds a row's rough size in memory to the backlog, or takes it away.
+func (r *Recorder) weigh(row *store.Decision, sign int) {
+	size := sign * (600 + len(row.Arguments) + len(row.Message) + len(row.Tool))
+	r.backlog += size
+	if r.orgBacklog[row.OrgID] += size; r.orgBacklog[row.OrgID] == 0 {
+		delete(r.orgBacklog, row.OrgID)
+	}
+}

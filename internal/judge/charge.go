@@ -1,0 +1,50 @@
+package judge
+
+import (
+	"github.com/toolgate/toolgate/internal/limit"
+	"github.com/toolgate/toolgate/policy"
+)
+
+// Charges names the counters that a verdict's charges fall on for this caller. session is empty
+// where there is no MCP session.
+func (c *Caller) Charges(verdict Verdict, session string) []limit.Charge {
+	if len(verdict.Charges) == 0 {
+		return nil
+	}
+	charges := make([]limit.Charge, len(verdict.Charges))
+	for i, charge := range verdict.Charges {
+		key := string(charge.Scope) + ":" + c.holder(charge.Scope, session) + ":" + charge.Counter
+		charges[i] = limit.Charge{
+			Counter: limit.Counter{Key: key, Window: charge.Window, Calendar: charge.Calendar},
+			Cost:    int64(charge.Cost), Max: int64(charge.Max),
+		}
+	}
+	return charges
+}
+
+// holder is whose count a scope means.
+func (c *Caller) holder(scope policy.Scope, session string) string {
+	switch {
+	case scope == policy.ScopeOrg:
+		return ""
+	case scope == policy.ScopeServer:
+		return c.ServerID.String()
+	case scope == policy.ScopePolicy && c.PolicyID != nil:
+		return c.PolicyID.String()
+	case scope == policy.ScopeOwner && c.OwnerID != nil:
+		return c.OwnerID.String()
+	case scope == policy.ScopeOwner || scope == policy.ScopeAgent:
+		return c.AgentID.String()
+	case scope == policy.ScopeSession:
+		return c.GrantID.String() + "/" + session
+	}
+	return c.GrantID.String()
+}
+
+// Given returns the verdict once the counters have answered for its charges.
+func (v Verdict) Given(tool string, result limit.Result) Verdict {
+	if result.Admitted {
+		return v
+	}
+	return Verdict{Decision: v.Charges[result.Exceeded].Exceeded(tool, result.RetryAfter), RetryAfter: result.RetryAfter}
+}

@@ -1,0 +1,87 @@
+// Package judge joins a policy's decision to what the policy cannot know: who calls, the server's
+// catalogue and the counters. Everything that decides a call goes through it, so all agree.
+package judge
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/toolgate/toolgate/internal/catalogue"
+	"github.com/toolgate/toolgate/policy"
+	"github.com/toolgate/toolgate/store"
+)
+
+// Caller is a grant with all that governs its calls.
+type Caller struct {
+	store.Access
+	ServerPaused bool
+	// Policy is nil for a grant with none.
+	Policy    *policy.Policy
+	Catalogue *catalogue.Snapshot
+}
+
+// Verdict is a decision, with when to try again if that would help.
+type Verdict struct {
+	policy.Decision
+	RetryAfter time.Duration
+}
+
+// Allowed reports whether the call may go to the server.
+func (v Verdict) Allowed() bool { return v.Verdict == policy.Allow }
+
+// RetrySeconds is RetryAfter, rounded up.
+func (v Verdict) RetrySeconds() int { return int((v.RetryAfter + time.Second - 1) / time.Second) }
+
+// Deny returns a denial that no rule of the policy is behind.
+func Deny(code policy.Code, format string, args ...any) Verdict {
+	return Verdict{Decision: policy.Decision{Verdict: policy.Deny, Code: code, Message: fmt.Sprintf(format, args...)}}
+}
+
+// Tool decides a tool call, short of its limits.
+func (c *Caller) Tool(name string, arguments []byte) Verdict {
+	if verdict, stopped := c.stopped(); stopped {
+		return verdict
+	}
+	if c.Catalogue.Paused(name) {
+		return Deny(policy.CodePaused, "%s is paused by an administrator.", name)
+	}
+	verdict := Verdict{Decision: c.Policy.Decide(policy.Call{Tool: name, Arguments: arguments})}
+	if verdict.Verdict != policy.Deny && strings.ContainsFunc(name, unicode.IsControl) {
+		// Some servers would cut the name there, and run another tool.
+		return Deny(policy.CodeDenied, "The tool name %q holds a control character.", name)
+	}
+	return verdict
+}
+
+// ByDefault decides a request that only the policy's default covers.
+func (c *Caller) ByDefault(what string) Verdict {
+	if verdict, stopped := c.stopped(); stopped {
+		return verdict
+	}
+	verdict := Deny(policy.CodeDefaultDeny, "%s is not allowed by this policy.", what)
+	if c.Policy.AllowsByDefault() {
+		verdict.Decision = policy.Decision{Verdict: policy.Allow, Code: policy.CodeAllowed}
+	}
+	verdict.Rule = "/default"
+	return verdict
+}
+
+// stopped reports what refuses every call, whatever it asks for.
+func (c *Caller) stopped() (Verdict, bool) {
+	var paused string
+	switch {
+	case c.Policy == nil:
+		return Verdict{Decision: c.Policy.Decide(policy.Call{})}, true
+	case c.ServerPaused:
+		paused = "server"
+	case c.AgentPaused:
+		paused = "agent"
+	case c.GrantPaused:
+		paused = "grant"
+	default:
+		return Verdict{}, false
+	}
+	return Deny(policy.CodePaused, "This %s is paused by an administrator.", paused), true
+}

@@ -1,0 +1,101 @@
+package mcp
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+)
+
+// ServerMessage is a JSON-RPC message from a server, read as far as the gateway acts on it.
+type ServerMessage struct {
+	ID     Value
+	Method string
+	Result Object
+	// Failed is set in an error response.
+	Failed bool
+
+	raw      Value
+	envelope Object
+	edited   bool
+}
+
+// ParseServerMessage reads a message from a server.
+func ParseServerMessage(text []byte) (*ServerMessage, error) {
+	envelope, err := ParseObject(text)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkKeys(envelope, "id", "method", "params", "result", "error"); err != nil {
+		return nil, err
+	}
+	m := &ServerMessage{raw: text, envelope: envelope, ID: envelope.Get("id"), Method: envelope.Text("method")}
+	m.Failed = envelope.Get("error").Kind() == '{'
+	if result := envelope.Get("result"); result.Kind() == '{' {
+		if m.Result, err = ParseObject(result); err != nil {
+			return nil, err
+		}
+	}
+	return m, checkKeys(m.Result, resultKeys...)
+}
+
+// resultKeys are the members of a result that the gateway acts on.
+var resultKeys = []string{"tools", "prompts", "resources", "resourceTemplates"}
+
+// Answers reports whether this is the response to the request with this id.
+func (m *ServerMessage) Answers(id Value) bool {
+	return m.Method == "" && id != nil && IDKey(m.ID) == IDKey(id)
+}
+
+// IDKey is the same for two spellings of one id, such as 1 and 1.0, since servers re-encode ids.
+func IDKey(id Value) string {
+	if id.Kind() != '0' {
+		return id.Kind().String() + Text(id)
+	}
+	number, _ := strconv.ParseFloat(string(id), 64)
+	return strconv.FormatFloat(number, 'g', -1, 64)
+}
+
+// IsToolError reports whether the result says that the tool failed.
+func (m *ServerMessage) IsToolError() bool { return m.Result.Get("isError").Kind() == 't' }
+
+// SetResult sets one member of the result.
+func (m *ServerMessage) SetResult(name string, value Value) {
+	m.Result, m.edited = m.Result.With(name, value), true
+}
+
+// EditList passes each entry of a list in the result through edit, which returns the entry to
+// keep, or nil. An entry whose key cannot be read in exactly one way is dropped.
+func (m *ServerMessage) EditList(list, key string, edit func(name string, entry Value) Value) error {
+	value := m.Result.Get(list)
+	if kind := value.Kind(); kind == 0 || kind == 'n' {
+		return nil
+	}
+	entries, err := ParseArray(value)
+	if errors.Is(err, errNotArray) {
+		return nil // no client takes this for a list
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", list, err)
+	}
+	kept, same := entries[:0], true
+	for _, entry := range entries {
+		var edited Value
+		if members, err := ParseObject(entry); err == nil && checkKeys(members, key) == nil {
+			edited = edit(members.Text(key), entry)
+		}
+		if same = same && string(edited) == string(entry); edited != nil {
+			kept = append(kept, edited)
+		}
+	}
+	if !same {
+		m.SetResult(list, Array(kept))
+	}
+	return nil
+}
+
+// Bytes returns the message: exactly as it came, unless it was edited.
+func (m *ServerMessage) Bytes() Value {
+	if !m.edited {
+		return m.raw
+	}
+	return m.envelope.With("result", m.Result.Value()).Value()
+}

@@ -1,0 +1,132 @@
+package mcp
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+)
+
+// ErrTooLarge says that a server's message is over the size that the reader was given.
+var ErrTooLarge = errors.New("the message is too large")
+
+// Event is a server-sent event. A field that the server did not send is nil. With no field at
+// all it stands for a comment.
+type Event struct {
+	Type, ID, Retry, Data []byte
+}
+
+func (e *Event) empty() bool { return e.Type == nil && e.ID == nil && e.Retry == nil && e.Data == nil }
+
+// Append writes the event in wire form.
+func (e *Event) Append(wire []byte) []byte {
+	if e.empty() {
+		return append(wire, ": keep-alive\n\n"...)
+	}
+	wire = appendField(wire, "event: ", e.Type)
+	wire = appendField(wire, "id: ", e.ID)
+	wire = appendField(wire, "retry: ", e.Retry)
+	if e.Data != nil {
+		// In JSON a carriage return can only be spacing, and here it would end the line.
+		for line := range bytes.SplitSeq(e.Data, []byte("\n")) {
+			for part := range bytes.SplitSeq(line, []byte("\r")) {
+				wire = append(append(append(wire, "data: "...), part...), '\n')
+			}
+		}
+	}
+	return append(wire, '\n')
+}
+
+func appendField(wire []byte, label string, value []byte) []byte {
+	if value == nil {
+		return wire
+	}
+	return append(append(append(wire, label...), value...), '\n')
+}
+
+// EventReader reads a stream of server-sent events, returning each as soon as it is whole.
+type EventReader struct {
+	source  *bufio.Reader
+	limit   int
+	started bool
+	afterCR bool
+}
+
+// NewEventReader returns a reader of events of up to limit bytes.
+func NewEventReader(source io.Reader, limit int) *EventReader {
+	return &EventReader{source: bufio.NewReaderSize(source, 2048), limit: limit}
+}
+
+// Next returns the next event or comment. An event that the stream's end cuts off is dropped.
+func (r *EventReader) Next() (Event, error) {
+	var event Event
+	for {
+		line, err := r.line(r.limit - len(event.Data))
+		if err != nil {
+			return Event{}, err
+		}
+		if !r.started {
+			r.started, line = true, bytes.TrimPrefix(line, []byte("\uFEFF"))
+		}
+		if len(line) == 0 && !event.empty() || len(line) > 0 && line[0] == ':' && event.empty() {
+			return event, nil
+		}
+		event.set(line)
+	}
+}
+
+func (e *Event) set(line []byte) {
+	name, value, _ := bytes.Cut(line, []byte(":"))
+	if value = bytes.TrimPrefix(value, []byte(" ")); value == nil {
+		value = []byte{}
+	}
+	switch string(name) {
+	case "event":
+		e.Type = value
+	case "id":
+		if bytes.IndexByte(value, 0) < 0 {
+			e.ID = value
+		}
+	case "retry":
+		e.Retry = value
+	case "data":
+		if e.Data != nil {
+			value = append(append(e.Data, '\n'), value...)
+		}
+		e.Data = value
+	}
+}
+
+// line reads up to LF, CRLF or CR. It does not wait to see whether LF follows a CR.
+func (r *EventReader) line(limit int) ([]byte, error) {
+	var line []byte
+	for {
+		if _, err := r.source.Peek(1); err != nil {
+			return nil, err
+		}
+		ready, _ := r.source.Peek(r.source.Buffered())
+		used := 0
+		if r.afterCR && ready[0] == '\n' {
+			ready, used = ready[1:], 1
+		}
+		end := lineEnd(ready)
+		r.afterCR = end < len(ready) && ready[end] == '\r'
+		if len(line)+end > limit {
+			return nil, ErrTooLarge
+		}
+		line = append(line, ready[:end]...)
+		_, _ = r.source.Discard(used + min(end+1, len(ready))) // they are buffered, so this cannot fail
+		if end < len(ready) {
+			return line, nil
+		}
+	}
+}
+
+func lineEnd(text []byte) int {
+	for _, ending := range []byte("\n\r") {
+		if at := bytes.IndexByte(text, ending); at >= 0 {
+			text = text[:at]
+		}
+	}
+	return len(text)
+}
