@@ -77,8 +77,6 @@ func explainStatus(status int) string {
 		return answer + "; check the headers that carry its credentials"
 	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed:
 		return answer + "; check that the URL is its Streamable HTTP endpoint, which often ends in /mcp"
-	case status < http.StatusBadRequest:
-		return answer + ", a redirect that is not safe to follow; register the address that it leads to"
 	}
 	return answer
 }

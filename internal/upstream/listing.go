@@ -41,7 +41,7 @@ func (e *Endpoint) List(ctx context.Context) (Listing, error) {
 		return listing, nil
 	case probe.received.Load() > MaxCatalogueBytes:
 		return Listing{}, errTooLarge
-	case status >= http.StatusMultipleChoices:
+	case status >= http.StatusBadRequest:
 		return Listing{}, errors.New(explainStatus(status))
 	}
 	return Listing{}, errors.New(e.Explain(err))
@@ -100,7 +100,7 @@ func listTools(ctx context.Context, session *sdk.ClientSession, tap *toolTap) ([
 type listingClient struct {
 	endpoint *Endpoint
 	tap      toolTap
-	status   atomic.Int32
+	status   atomic.Int64
 	received atomic.Int64
 }
 
@@ -113,14 +113,15 @@ func (c *listingClient) RoundTrip(request *http.Request) (*http.Response, error)
 	if revision := c.tap.negotiated(); revision != "" {
 		request.Header.Set(mcp.HeaderRevision, revision)
 	}
-	c.status.Store(0)
+	status := 0
+	if request.Method == http.MethodPost { // the DELETE that follows a failure says nothing about it
+		defer func() { c.status.Store(int64(status)) }()
+	}
 	response, err := c.endpoint.transport.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}
-	if request.Method == http.MethodPost {
-		c.status.Store(int32(response.StatusCode)) //nolint:gosec // a status has three digits
-	}
+	status = response.StatusCode
 	response.Body = &meteredBody{ReadCloser: response.Body, total: &c.received}
 	return response, nil
 }
