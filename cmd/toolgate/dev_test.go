@@ -1,0 +1,143 @@
+//go:build unix
+
+package main
+
+import (
+	"encoding/json"
+	"net/http"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/toolgate/toolgate/internal/testenv"
+)
+
+const tokenPattern = `Bearer (\S+)'`
+
+// curl runs the demo's command line as printed, and returns the reply.
+func (p *devProcess) curl() string {
+	p.t.Helper()
+	out, err := exec.Command("sh", "-c", p.printed(`(curl .*)`)).CombinedOutput()
+	if err != nil {
+		p.t.Fatalf("%v: %s", err, out)
+	}
+	return string(out)
+}
+
+type withHeaders map[string]string
+
+func (h withHeaders) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	for name, value := range h {
+		r.Header.Set(name, value)
+	}
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+func TestDemoWorksAsPasted(t *testing.T) {
+	t.Parallel()
+	dev := startDev(t, "--demo", "--data", t.TempDir())
+	for i := range 10 {
+		if reply := dev.curl(); !strings.Contains(reply, `"status":"stopped"`) {
+			t.Fatalf("call %d: %s", i+1, reply)
+		}
+	}
+	if reply := dev.curl(); !strings.Contains(reply, "Policy violation") {
+		t.Errorf("call 11: %s", reply)
+	}
+
+	var configuration struct {
+		MCPServers map[string]struct {
+			URL     string
+			Headers withHeaders
+		}
+	}
+	if err := json.Unmarshal([]byte(dev.printed(`(?s)\n(  \{\n.*\})`)), &configuration); err != nil {
+		t.Fatal(err)
+	}
+	server := configuration.MCPServers["training-jobs"]
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).Connect(t.Context(),
+		&mcp.StreamableClientTransport{Endpoint: server.URL, HTTPClient: &http.Client{Transport: server.Headers}}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer session.Close()
+	for _, c := range []struct {
+		tool, arguments string
+		denied          bool
+	}{
+		{"list_jobs", `{}`, false}, {"start_training", `{"model": "m", "gpus": 1}`, false}, {"delete_job", `{"job_id": "job-1"}`, true},
+	} {
+		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: c.tool, Arguments: json.RawMessage(c.arguments)})
+		if err != nil || result.IsError != c.denied {
+			t.Errorf("%s: %+v, %v", c.tool, result, err)
+		}
+	}
+
+	login, _ := json.Marshal(map[string]string{"email": dev.printed(`E-mail +(\S+)`), "password": dev.printed(`Password +(\S+)`)})
+	reply, err := http.Post(dev.printed(`Dashboard +(\S+)`)+"/api/v1/auth/login", "application/json", strings.NewReader(string(login)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode != http.StatusOK {
+		t.Errorf("signing in: %s", reply.Status)
+	}
+}
+
+func TestDevSurvivesCtrlCAndKill(t *testing.T) {
+	t.Parallel()
+	data := t.TempDir()
+	dev := startDev(t, "--demo", "--data", data)
+	token, calls := dev.printed(tokenPattern), 0
+	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
+		for range 5 {
+			if calls++; !strings.Contains(dev.curl(), `"status":"stopped"`) {
+				t.Fatalf("call %d failed: %s", calls, dev.read("stderr"))
+			}
+		}
+		children := descendants(parents(t), strconv.Itoa(dev.cmd.Process.Pid))
+		if len(children) < 2 {
+			t.Fatalf("Postgres and Redis are not among its children: %v", children)
+		}
+		noneLeft := func() {
+			running := parents(t)
+			for _, pid := range children {
+				if _, ok := running[pid]; ok {
+					t.Errorf("process %s is left after %v", pid, sig)
+				}
+			}
+		}
+
+		dev.signal(sig)
+		if sig == syscall.SIGINT {
+			noneLeft()
+			if !dev.cmd.ProcessState.Success() {
+				t.Errorf("%v: %s", dev.cmd.ProcessState, dev.read("stderr"))
+			}
+		}
+		dev = startDev(t, "--demo", "--data", data)
+		noneLeft()
+		if got := dev.printed(tokenPattern); got != token {
+			t.Errorf("the token changed after %v", sig)
+		}
+	}
+	if reply := dev.curl(); !strings.Contains(reply, "Policy violation") {
+		t.Errorf("the count did not last: %s", reply)
+	}
+}
+
+func TestDevUsesTheDatabasesItIsGiven(t *testing.T) {
+	t.Parallel()
+	dev := startDev(t, "--demo", "--data", t.TempDir(), "--database-url", testenv.Postgres(t), "--redis-url", testenv.Redis(t))
+	if reply := dev.curl(); !strings.Contains(reply, `"status":"stopped"`) {
+		t.Error(reply)
+	}
+	if children := descendants(parents(t), strconv.Itoa(dev.cmd.Process.Pid)); len(children) > 0 {
+		t.Errorf("it started %v", children)
+	}
+}

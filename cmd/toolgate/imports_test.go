@@ -1,0 +1,83 @@
+package main
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/toolgate/toolgate/"
+
+// A package may import from its own layer or an earlier one. A sub-package is in its parent's layer.
+var layers = [][]string{
+	{"policy"},
+	{"internal/mcp", "internal/risk", "internal/redact"},
+	{"internal/config", "internal/secret", "internal/egress", "internal/telemetry"},
+	{"migrations", "store"},
+	{"internal/limit", "internal/tunnel", "internal/upstream"},
+	{"internal/judge", "internal/catalogue", "internal/approval", "internal/audit", "internal/webhook", "internal/replay"},
+	{"gateway", "internal/control"},
+	{"api", "web", "internal/authserver", "internal/jobs"},
+	{"internal/app", "internal/cli", "internal/bridge", "internal/devdb", "internal/demo"},
+	{"cmd/toolgate"},
+	// These are no part of the binary.
+	{"deploy", "docs", "examples", "internal/testenv", "internal/e2e", "internal/bench"},
+}
+
+const pureLayers = 2
+
+// forbidden lists the imports that the order alone would allow.
+var forbidden = map[string][]string{
+	"gateway":             {"internal/control"},
+	"internal/control":    {"gateway"},
+	"api":                 {"github.com/jackc/pgx", "database/sql"},
+	"web":                 {"github.com/jackc/pgx", "database/sql"},
+	"internal/authserver": {"github.com/jackc/pgx", "database/sql"},
+}
+
+var impure = []string{"os", "syscall", "database/sql", "log", "github.com/jackc/pgx", "github.com/redis"}
+
+func within(path, parent string) bool { return path == parent || strings.HasPrefix(path, parent+"/") }
+
+// place returns a package's layer and its entry there, or -1.
+func place(path string) (int, string) {
+	for i, layer := range layers {
+		for _, entry := range layer {
+			if within(path, entry) {
+				return i, entry
+			}
+		}
+	}
+	return -1, ""
+}
+
+func TestImportOrder(t *testing.T) {
+	t.Parallel()
+	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
+	if err != nil || len(out) == 0 {
+		t.Fatalf("go list: %v", err)
+	}
+	for line := range strings.Lines(string(out)) {
+		paths := strings.Fields(line)
+		importer := strings.TrimPrefix(paths[0], module)
+		layer, entry := place(importer)
+		if layer < 0 {
+			t.Errorf("%s is in no layer", importer)
+			continue
+		}
+		banned := forbidden[entry]
+		if layer < pureLayers {
+			banned = slices.Concat(banned, impure)
+		}
+		for _, path := range paths[1:] {
+			path, ours := strings.CutPrefix(path, module)
+			if other, _ := place(path); ours && other > layer {
+				t.Errorf("%s imports %s, from a later layer", importer, path)
+			}
+			if slices.ContainsFunc(banned, func(b string) bool { return within(path, b) }) {
+				t.Errorf("%s must not import %s", importer, path)
+			}
+		}
+	}
+}
