@@ -72,10 +72,10 @@ func (e *Endpoint) Conceal(text string) string {
 // explainStatus says what an HTTP status means for someone registering a server.
 func explainStatus(status int) string {
 	answer := fmt.Sprintf("the server answered %d %s", status, http.StatusText(status))
-	switch {
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+	switch status {
+	case http.StatusUnauthorized, http.StatusForbidden:
 		return answer + "; check the headers that carry its credentials"
-	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed:
+	case http.StatusNotFound, http.StatusMethodNotAllowed:
 		return answer + "; check that the URL is its Streamable HTTP endpoint, which often ends in /mcp"
 	}
 	return answer

@@ -21,7 +21,8 @@ type Agent struct {
 
 // Via returns the agent as it would call through the node at base.
 func (a Agent) Via(base string) Agent {
-	a.URL = base + a.URL[strings.Index(a.URL, "/mcp/"):]
+	_, slugs, _ := strings.Cut(a.URL, "/mcp/")
+	a.URL = base + "/mcp/" + slugs
 	return a
 }
 

@@ -21,7 +21,7 @@ type Process struct {
 func (s *Stack) AddProcess(role string, env ...string) *Process {
 	s.t.Helper()
 	address := s.freeAddress()
-	command := exec.Command(testenv.Binary(s.t), "serve", "--role", role, "--listen", address) //nolint:gosec,noctx // our own binary, ended by the clean-up
+	command := exec.Command(testenv.Binary(s.t), "serve", "--role", role, "--listen", address)
 	command.Env = append(os.Environ(),
 		"TOOLGATE_DATABASE_URL="+s.Config.DatabaseURL, "TOOLGATE_REDIS_URL="+s.Config.RedisURL,
 		"TOOLGATE_SECRET_KEY="+s.Config.SecretKey, "TOOLGATE_ALLOW_NETWORKS="+s.Config.AllowNetworks,

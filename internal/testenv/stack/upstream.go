@@ -33,7 +33,7 @@ func (r Received) Response(result string) string {
 // Answer sends result as a JSON reply.
 func (r Received) Answer(w http.ResponseWriter, result string) {
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = io.WriteString(w, r.Response(result)) //nolint:gosec // a test's own server
+	_, _ = io.WriteString(w, r.Response(result))
 }
 
 // Stream sends text at once, as part of an event stream.
