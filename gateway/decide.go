@@ -25,20 +25,29 @@ type call struct {
 var passes = judge.Verdict{Decision: policy.Decision{Verdict: policy.Allow, Code: policy.CodeAllowed}}
 
 func (x *exchange) decide(c *call) {
-	switch c.Subject() {
+	rules := x.grant.Policy
+	switch c.Subject {
 	case mcp.SubjectProtocol:
 		c.verdict = passes
 	case mcp.SubjectTool:
 		c.verdict = x.grant.Tool(c.Name, c.Arguments)
-	case mcp.SubjectPrompt, mcp.SubjectResource:
-		c.verdict = x.grant.ByDefault(c.Name)
-	case mcp.SubjectCompletion, mcp.SubjectUnknown:
-		c.verdict = x.grant.ByDefault(c.Method)
+	case mcp.SubjectPrompt:
+		c.verdict = x.grant.Other(rules.DecidePrompt(c.Name))
+	case mcp.SubjectResource:
+		c.verdict = x.grant.Other(rules.DecideResource(c.Name))
+	case mcp.SubjectTemplate:
+		c.verdict = x.grant.Other(rules.DecideTemplate(c.Name))
+	case mcp.SubjectUnknown:
+		c.verdict = x.grant.Other(rules.DecideMethod(c.Method))
+	}
+	for _, uri := range c.Subscriptions {
+		if c.verdict.Allowed() {
+			c.Name, c.verdict = uri, x.grant.Other(rules.DecideResource(uri))
+		}
 	}
 }
 
 // logged reports whether the call goes in the log even when it is allowed. Upkeep does not.
 func (c *call) logged() bool {
-	subject := c.Subject()
-	return subject != mcp.SubjectProtocol && subject != mcp.SubjectCompletion
+	return c.Subject != mcp.SubjectProtocol && c.Method != mcp.MethodComplete
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/toolgate/toolgate/internal/mcp"
+	"github.com/toolgate/toolgate/policy"
 )
 
 // inspect returns a server's message, or batch of them, as this grant may see it.
@@ -45,18 +46,24 @@ func unreadableReply(err error) error { return fmt.Errorf("its reply is not vali
 // or on that of another request with the same id.
 func (x *exchange) filterLists(message *mcp.ServerMessage) error {
 	rules := x.grant.Policy
-	byDefault := keepIf(func(string) bool { return rules.AllowsByDefault() })
 	return errors.Join(
-		message.EditList("tools", "name", keepIf(rules.Lists)),
-		message.EditList("prompts", "name", byDefault),
-		message.EditList("resources", "uri", byDefault),
-		message.EditList("resourceTemplates", "uriTemplate", byDefault),
+		message.EditList("tools", "name", x.listedTool),
+		message.EditList("prompts", "name", keepAllowed(rules.DecidePrompt)),
+		message.EditList("resources", "uri", keepAllowed(rules.DecideResource)),
+		message.EditList("resourceTemplates", "uriTemplate", keepAllowed(rules.DecideTemplate)),
 	)
 }
 
-func keepIf(listed func(name string) bool) func(string, mcp.Value) mcp.Value {
+func (x *exchange) listedTool(name string, definition mcp.Value) mcp.Value {
+	if x.grant.Policy.Lists(x.grant.Catalogue.Tool(name)) {
+		return definition
+	}
+	return nil
+}
+
+func keepAllowed(decide func(name string) policy.Decision) func(string, mcp.Value) mcp.Value {
 	return func(name string, entry mcp.Value) mcp.Value {
-		if listed(name) {
+		if decide(name).Verdict == policy.Allow {
 			return entry
 		}
 		return nil

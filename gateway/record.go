@@ -5,6 +5,7 @@ import (
 	"regexp"
 
 	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/limit"
 	"github.com/toolgate/toolgate/internal/mcp"
 	"github.com/toolgate/toolgate/store"
 )
@@ -41,12 +42,31 @@ func (x *exchange) record(c *call, outcome store.Outcome) {
 	if c == nil || c.row == nil {
 		return
 	}
-	refunded := outcome == store.OutcomeUnreachable && len(c.charges) > 0
-	if refunded {
-		x.refund(c)
+	finished := *c.row
+	finished.Outcome, c.row = outcome, nil
+	if kept, returned := c.splitCharges(outcome); len(returned) > 0 {
+		x.refund(finished.ID, c.reservedAt, returned)
+		finished.Charges = audit.Charges(kept)
 	}
-	x.Recorder.Finished(c.row, outcome, refunded)
-	c.row = nil
+	x.Recorder.Finished(&finished)
+}
+
+// splitCharges says which charges stand after this outcome, and which come back.
+func (c *call) splitCharges(outcome store.Outcome) (kept, returned []limit.Charge) {
+	if outcome == store.OutcomeUnreachable {
+		return nil, c.charges
+	}
+	if outcome != store.OutcomeError && outcome != store.OutcomeToolError {
+		return c.charges, nil
+	}
+	for i, charge := range c.charges {
+		if c.verdict.Charges[i].RefundOnError {
+			returned = append(returned, charge)
+		} else {
+			kept = append(kept, charge)
+		}
+	}
+	return kept, returned
 }
 
 func outcomeOf(response *mcp.ServerMessage) store.Outcome {

@@ -53,7 +53,7 @@ func (x *exchange) denial(c *call, meta mcp.Object) mcp.Value {
 		text = c.verdict.Message
 	}
 	problem := &mcp.Error{Code: mcp.CodeDenied, Message: text, Data: meta.Value()}
-	switch subject := c.Subject(); {
+	switch subject := c.Subject; {
 	case c.verdict.Code == policy.CodeHidden:
 		// Nothing may tell it from a tool that does not exist.
 		problem = mcp.Errorf(mcp.CodeInvalidParams, "%s", c.verdict.Message)
@@ -61,9 +61,9 @@ func (x *exchange) denial(c *call, meta mcp.Object) mcp.Value {
 		return mcp.ToolFailure(c.ID, x.revision, text, meta)
 	case c.verdict.Code == policy.CodeUnavailable:
 		problem.Code = mcp.CodeUnavailable
-	case subject == mcp.SubjectResource:
+	case subject == mcp.SubjectResource || c.Method == mcp.MethodListen:
 		problem.Code = x.revision.ResourceNotFound()
-	case subject == mcp.SubjectPrompt || subject == mcp.SubjectCompletion:
+	case subject == mcp.SubjectPrompt || subject == mcp.SubjectTemplate:
 		problem.Code = mcp.CodeInvalidParams
 	case subject == mcp.SubjectUnknown:
 		problem.Code = mcp.CodeMethodNotFound

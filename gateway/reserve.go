@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/judge"
 	"github.com/toolgate/toolgate/internal/limit"
@@ -37,7 +39,9 @@ func (x *exchange) reserve(c *call) {
 		// It may yet land, so it is cancelled by its id.
 		counters := x.Counters
 		x.giveBackLater(func(ctx context.Context) error { return counters.Cancel(ctx, reservation) })
-		c.verdict = judge.Deny(policy.CodeUnavailable, "The gateway cannot check its limits just now, so the call was not made. Try again shortly.")
+		if c.charges, row.Charges = nil, nil; !x.grant.Policy.AllowsOnOutage() {
+			c.verdict = judge.Deny(policy.CodeUnavailable, "The gateway cannot check its limits just now, so the call was not made. Try again shortly.")
+		}
 	default:
 		c.verdict = c.verdict.Given(c.Name, result)
 	}
@@ -48,8 +52,8 @@ func (x *exchange) reserve(c *call) {
 }
 
 // refund gives a call's charges back before its reply leaves, so that a retry finds the room.
-func (x *exchange) refund(c *call) {
-	counters, org, id, at, charges := x.Counters, c.row.OrgID, c.row.ID, c.reservedAt, c.charges
+func (x *exchange) refund(id uuid.UUID, at time.Time, charges []limit.Charge) {
+	counters, org := x.Counters, x.grant.OrgID
 	refund := func(ctx context.Context) error { return counters.Refund(ctx, org, id, at, charges) }
 	ctx, cancel := context.WithTimeout(context.Background(), 250*time.Millisecond)
 	defer cancel()

@@ -1,7 +1,9 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -51,22 +53,41 @@ type Charge struct {
 	Cost, Max Amount
 	// Rule is the JSON pointer of the limit that set Max, and OnDeny is that limit's message.
 	Rule, OnDeny string
+	// Of says what Max counts where that is not calls, as in "500 in args.amount".
+	Of string
+	// RefundOnError asks for Cost back if the server answers with an error.
+	RefundOnError bool
 }
 
 func (c Charge) sharesCount(other Charge) bool {
 	return c.Counter == other.Counter && c.Scope == other.Scope && c.Window == other.Window && c.Calendar == other.Calendar
 }
 
+// mergeCharge adds a charge. A shared count is charged once, by the largest cost, against the
+// lowest max, and is refunded only if all its limits say so.
+func mergeCharge(charges []Charge, next Charge) []Charge {
+	i := slices.IndexFunc(charges, next.sharesCount)
+	if i < 0 {
+		return append(charges, next)
+	}
+	cost, refund := max(charges[i].Cost, next.Cost), charges[i].RefundOnError && next.RefundOnError
+	if next.Max < charges[i].Max {
+		charges[i] = next
+	}
+	charges[i].Cost, charges[i].RefundOnError = cost, refund
+	return charges
+}
+
 // Exceeded returns the denial for a call whose charge did not fit.
 // A retryAfter of zero means that it never will.
 func (c Charge) Exceeded(tool string, retryAfter time.Duration) Decision {
-	message := sentence(c.OnDeny)
+	message := sentences(c.OnDeny)
 	if message == "" {
 		calls := "calls"
 		if c.Max == Unit {
 			calls = "call"
 		}
-		message = fmt.Sprintf("%s is limited to %s %s %s.", tool, c.Max, calls, per(c.Window))
+		message = fmt.Sprintf("%s is limited to %s %s %s.", tool, c.Max, cmp.Or(c.Of, calls), per(c.Window))
 	}
 	if retryAfter <= 0 {
 		return denial(CodeRateLimited, c.Rule, message+" Retrying will not help.")
@@ -87,11 +108,17 @@ func per(window time.Duration) string {
 	return fmt.Sprintf("every %d seconds", window/time.Second)
 }
 
-// sentence gives an author's text a full stop, so that more can follow it.
-func sentence(text string) string {
-	text = strings.TrimSpace(text)
-	if last, _ := utf8.DecodeLastRuneInString(text); text == "" || unicode.Is(unicode.Sentence_Terminal, last) {
-		return text
+// sentences joins the texts that are not empty, giving each a full stop if it lacks one.
+func sentences(texts ...string) string {
+	var joined []string
+	for _, text := range texts {
+		if text = strings.TrimSpace(text); text == "" {
+			continue
+		}
+		if last, _ := utf8.DecodeLastRuneInString(text); !unicode.Is(unicode.Sentence_Terminal, last) {
+			text += "."
+		}
+		joined = append(joined, text)
 	}
-	return text + "."
+	return strings.Join(joined, " ")
 }

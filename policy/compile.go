@@ -1,29 +1,46 @@
 package policy
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 )
 
 var (
-	documentShape = shape{"a policy", []string{"version", "default"}, []string{"$schema", "description", "tools", "hide"}}
-	ruleShape     = shape{"a rule", nil, []string{"action", "reason", "limits"}}
-	limitShape    = shape{"a limit", []string{"counter", "max", "window"}, []string{"scope", "reset", "on_deny"}}
+	documentShape = shape{"a policy", []string{"version", "default"}, []string{
+		"$schema", "description", "tools", "categories", "all_tools", "hide", "hide_denied", "resources", "prompts", "on_outage",
+	}}
+	ruleFields    = []string{"reason", "validate_arguments", "require", "deny_if", "approve_if", "approval", "limits", "rate_limit"}
+	ruleShape     = shape{"a rule", nil, append([]string{"action"}, ruleFields...)}
+	allToolsShape = shape{`"all_tools"`, nil, ruleFields}
+	approvalShape = shape{`"approval"`, nil, []string{"wait", "expires", "by_owner"}}
+
+	actions = map[string]Verdict{"": Allow, "allow": Allow, "deny": Deny, "require_approval": Approval}
 )
 
-const (
-	day        = 24 * time.Hour
-	maxWindow  = 366 * day
-	maxAmount  = 100_000_000_000 * Unit
-	maxCounter = 200
-)
+type rule struct {
+	// pattern is the rule's key: a name, a glob or a category.
+	pattern
+	action Verdict
+	reason string
+	// validate is nil where the rule does not say.
+	validate                   *bool
+	require, denyIf, approveIf []*clause
+	terms                      *Terms
+	limits                     []*limit
+	readsArguments             bool
+}
 
-var (
-	windowWords = []string{"second", "minute", "hour", "day", "week"}
-	windows     = map[string]time.Duration{"second": time.Second, "minute": time.Minute, "hour": time.Hour, "day": day, "week": 7 * day}
-)
+// conditions returns every condition in the rule.
+func (r *rule) conditions() (all []*condition) {
+	for _, c := range slices.Concat(r.require, r.denyIf, r.approveIf) {
+		all = append(all, c.conditions...)
+	}
+	for _, l := range r.limits {
+		all = append(all, l.when...)
+	}
+	return all
+}
 
 func (c *compiler) document(root *node) *Policy {
 	fields := c.object(field{node: root, label: "A policy"}, documentShape)
@@ -35,109 +52,93 @@ func (c *compiler) document(root *node) *Policy {
 	c.text(fields["$schema"])
 	c.text(fields["description"])
 	p := &Policy{
+		defaultAt:    fields["default"].place(),
 		defaultAllow: c.word(fields["default"], "allow", "deny") == "allow",
-		tools:        map[string]*rule{},
-		lookalikes:   map[string]*rule{},
+		outageAllow:  c.word(fields["on_outage"], "allow", "deny") == "allow",
+		hideDenied:   c.flag(fields["hide_denied"]),
+		hide:         c.patterns(fields["hide"], newGlob),
+		resources:    c.accessList(fields["resources"], newURIGlob),
+		prompts:      c.accessList(fields["prompts"], newGlob),
 	}
-	tools := fields["tools"]
-	for _, m := range c.entries(tools, "an object of tool names and their rules") {
-		f := tools.child(m)
-		folded := fold(m.name)
-		if folded == "" || strings.Contains(m.name, "*") {
-			c.report(m.position, f.pointer, `A key of "tools" must be a tool's exact name, not %s. Globs work only in "hide".`, f.label)
-		}
-		r := c.rule(m.name, f)
-		p.tools[m.name] = r
-		if p.lookalikes[folded] == nil {
-			p.lookalikes[folded] = r
-		}
-	}
-	for _, f := range c.list(fields["hide"]) {
-		p.hide = append(p.hide, hidden{newGlob(fold(c.name(f))), string(f.pointer)})
+	c.tools(p, fields["tools"])
+	c.categories(p, fields["categories"])
+	if all := fields["all_tools"]; all.present() {
+		p.allTools = c.rule(pattern{place: all.place()}, all, allToolsShape)
+		p.rules = append(p.rules, p.allTools)
 	}
 	return p
 }
 
-func (c *compiler) rule(tool string, f field) *rule {
-	fields := c.object(f, ruleShape)
+func (c *compiler) tools(p *Policy, tools field) {
+	p.exact, p.lookalikes = map[string]*rule{}, map[string]*rule{}
+	for _, m := range c.entries(tools, "an object of tool names and their rules") {
+		f, folded := tools.child(m), fold(m.name)
+		if folded == "" {
+			c.report(m.position, f.pointer, `A key of "tools" must be a tool's name or a glob, not %s.`, f.label)
+		}
+		r := c.rule(newPattern(m.name, place{m.position, string(f.pointer)}, newGlob), f, ruleShape)
+		p.rules = append(p.rules, r)
+		if len(r.glob) > 1 {
+			p.globs = append(p.globs, r)
+			continue
+		}
+		if p.exact[m.name] = r; p.lookalikes[folded] == nil {
+			p.lookalikes[folded] = r
+		}
+	}
+}
+
+func (c *compiler) categories(p *Policy, categories field) {
+	p.categories = map[Category]*rule{}
+	for _, m := range c.entries(categories, "an object of categories and their rules") {
+		f, word := categories.child(m), strings.ToLower(m.name)
+		if !slices.Contains(categoryWords, word) {
+			c.report(m.position, f.pointer, `A key of "categories" must be %s, not %s.%s`, oneOf(categoryWords), f.label, nearMiss(word, categoryWords))
+		} else if p.categories[Category(word)] != nil {
+			c.report(m.position, f.pointer, "The category %q appears twice. Keep one.", word)
+		}
+		r := c.rule(pattern{key: word, place: place{m.position, string(f.pointer)}}, f, ruleShape)
+		p.categories[Category(word)], p.rules = r, append(p.rules, r)
+	}
+}
+
+func (c *compiler) rule(key pattern, f field, s shape) *rule {
+	fields := c.object(f, s)
 	r := &rule{
-		tool:    tool,
-		pointer: string(f.pointer),
-		deny:    c.word(fields["action"], "allow", "deny") == "deny",
-		reason:  strings.TrimSpace(c.text(fields["reason"])),
+		pattern:   key,
+		action:    actions[c.word(fields["action"], "allow", "deny", "require_approval")],
+		reason:    c.text(fields["reason"]),
+		require:   c.clauses(fields["require"]),
+		denyIf:    c.clauses(fields["deny_if"]),
+		approveIf: c.clauses(fields["approve_if"]),
+		terms:     c.terms(fields["approval"]),
 	}
-	for _, limit := range c.list(fields["limits"]) {
-		r.charges = mergeCharge(r.charges, c.limit(limit))
+	if validate := fields["validate_arguments"]; validate.present() {
+		r.validate = new(c.flag(validate))
 	}
+	for _, l := range c.list(fields["limits"]) {
+		r.limits = append(r.limits, c.limit(l))
+	}
+	if shorthand := fields["rate_limit"]; shorthand.present() {
+		r.limits = append(r.limits, c.rateLimit(shorthand))
+	}
+	r.readsArguments = len(r.conditions()) > 0 || slices.ContainsFunc(r.limits, func(l *limit) bool { return l.from != nil })
 	return r
 }
 
-// mergeCharge adds a charge. Of limits that share a count, the lowest max is the one that binds.
-func mergeCharge(charges []Charge, next Charge) []Charge {
-	i := slices.IndexFunc(charges, next.sharesCount)
-	if i < 0 {
-		return append(charges, next)
-	}
-	if next.Max < charges[i].Max {
-		charges[i] = next
-	}
-	return charges
-}
-
-func (c *compiler) limit(f field) Charge {
-	fields := c.object(f, limitShape)
-	charge := Charge{
-		Counter: c.name(fields["counter"]),
-		Scope:   c.scope(fields["scope"]),
-		Window:  c.window(fields["window"]),
-		Cost:    Unit,
-		Max:     c.amount(fields["max"]),
-		Rule:    string(f.pointer),
-		OnDeny:  c.text(fields["on_deny"]),
-	}
-	if len(charge.Counter) > maxCounter {
-		c.refuse(fields["counter"], fmt.Sprintf("a name of up to %d bytes", maxCounter), "")
-	}
-	if reset := fields["reset"]; reset.present() && !strings.EqualFold(reset.text, "rolling") {
-		c.refuse(reset, "rolling", nearMiss(reset.text, []string{"rolling"}))
-	}
-	return charge
-}
-
-func (c *compiler) scope(f field) Scope {
-	switch word := c.word(f, "grant", "session", "agent", "owner", "policy", "server", "org", "global"); word {
-	case "":
-		return ScopeGrant
-	case "global":
-		return ScopeOrg
-	default:
-		return Scope(word)
-	}
-}
-
-func (c *compiler) window(f field) time.Duration {
+func (c *compiler) terms(f field) *Terms {
 	if !f.present() {
-		return 0
+		return nil
 	}
-	if length, ok := windows[strings.ToLower(f.text)]; ok {
-		return length
+	fields, terms := c.object(f, approvalShape), defaultTerms
+	if wait := fields["wait"]; wait.present() {
+		terms.Wait = c.seconds(wait, 0, time.Hour)
 	}
-	const longest = int64(maxWindow / time.Second)
-	seconds, ok := f.scaled(1, 1, longest)
-	if !ok {
-		allowed := fmt.Sprintf("%s or a whole number of seconds from 1 to %d", strings.Join(windowWords, ", "), longest)
-		c.refuse(f, allowed, nearMiss(f.text, windowWords))
+	if expires := fields["expires"]; expires.present() {
+		terms.Expires = c.seconds(expires, time.Second, 30*day)
 	}
-	return time.Duration(seconds) * time.Second
-}
-
-func (c *compiler) amount(f field) Amount {
-	if !f.present() {
-		return 0
+	if byOwner := fields["by_owner"]; byOwner.present() {
+		terms.ByOwner = c.flag(byOwner)
 	}
-	amount, ok := f.scaled(int64(Unit), 0, int64(maxAmount))
-	if !ok {
-		c.refuse(f, fmt.Sprintf("a number from 0 to %s with up to four decimal places", maxAmount), "")
-	}
-	return Amount(amount)
+	return &terms
 }

@@ -1,87 +1,113 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 )
-
-// Call is one request to run a tool.
-type Call struct {
-	Tool string
-	// Arguments is the call's JSON object, or empty if it has none.
-	Arguments []byte
-}
-
-// Verdict says whether a call may go to the server.
-type Verdict string
-
-// The verdicts.
-const (
-	Allow Verdict = "allow"
-	Deny  Verdict = "deny"
-)
-
-// Code is the machine-readable cause of a decision.
-type Code string
-
-// The codes, in the order in which their causes are looked for. CodePaused and CodeUnavailable
-// depend on state outside the document, so they come from the caller and never from Decide.
-const (
-	CodeNoPolicy    Code = "no_policy"
-	CodePaused      Code = "paused"
-	CodeHidden      Code = "hidden"
-	CodeDenied      Code = "denied"
-	CodeDefaultDeny Code = "default_deny"
-	CodeRateLimited Code = "rate_limited"
-	CodeUnavailable Code = "unavailable"
-	CodeAllowed     Code = "allowed"
-)
-
-// Decision is a verdict with its reasons.
-type Decision struct {
-	Verdict Verdict
-	Code    Code
-	// Rule is the JSON pointer of the part of the document that decided.
-	Rule string
-	// Message explains a denial to the agent, in whole sentences.
-	Message string
-	// Charges must all fit their counters before an allowed call is forwarded.
-	Charges []Charge
-}
 
 // Decide judges a call.
 func (p *Policy) Decide(call Call) Decision {
-	if p == nil {
-		return denial(CodeNoPolicy, "", "This grant has no policy, so every call is denied.")
+	call.Known.Name = call.Tool
+	rules, decision := p.govern(call.Known, make([]*rule, 0, 4))
+	if decision.Verdict == Deny {
+		return decision
 	}
-	folded := fold(call.Tool)
-	if pointer := p.hiddenBy(folded); pointer != "" {
-		return denial(CodeHidden, pointer, "Unknown tool: "+call.Tool)
+	in := newInput(call)
+	defer in.release()
+
+	if refusal, refused := checkArguments(rules, in, decision.Rule); refused {
+		return refusal
 	}
-	if r, ok := p.tools[call.Tool]; ok {
-		return r.decide()
+	var charges []Charge
+	for _, r := range rules {
+		for _, l := range r.limits {
+			charge, applies, problem := l.price(in)
+			if problem != "" {
+				return denial(CodeInvalidArguments, l.pointer, fmt.Sprintf("The cost of this call cannot be worked out: %s.", problem))
+			}
+			if applies {
+				charges = mergeCharge(charges, charge)
+			}
+		}
 	}
-	if r, ok := p.lookalikes[folded]; ok {
-		return denial(CodeDenied, r.pointer,
-			fmt.Sprintf("%q differs from %q only in letter case or spacing. Use the exact name.", call.Tool, r.tool))
+	if refusal, refused := checkClauses(rules, in); refused {
+		return refusal
 	}
-	if p.defaultAllow {
-		return Decision{Verdict: Allow, Code: CodeAllowed, Rule: "/default"}
+	if decision.Verdict == Allow {
+		decision = checkApproveIf(rules, in, decision)
 	}
-	return denial(CodeDefaultDeny, "/default", call.Tool+" is not among the tools that this policy allows.")
+	if decision.Verdict == Approval {
+		decision.Terms = termsOf(rules)
+	}
+	decision.Charges = charges
+	return decision
 }
 
-func (r *rule) decide() Decision {
-	if !r.deny {
-		return Decision{Verdict: Allow, Code: CodeAllowed, Rule: r.pointer, Charges: slices.Clone(r.charges)}
+func checkArguments(rules []*rule, in *input, pointer string) (Decision, bool) {
+	asked, waived, read := false, false, false
+	for _, r := range rules {
+		if r.validate != nil && *r.validate && !asked {
+			asked, pointer = true, r.pointer+"/validate_arguments"
+		}
+		waived, read = waived || r.validate != nil, read || r.readsArguments
 	}
-	message := r.tool + " is denied by this policy."
-	if r.reason != "" {
-		message += " " + sentence(r.reason)
+	schema := in.Known.Schema
+	validate := schema != nil && (asked || !waived && in.Known.Category.risky())
+	if !read && !validate {
+		return Decision{}, false
 	}
-	return denial(CodeDenied, r.pointer, message)
+	problem := in.open()
+	if problem == "" && validate {
+		problem = schema.check(in.Arguments, asked)
+	}
+	if problem == "" {
+		return Decision{}, false
+	}
+	return denial(CodeInvalidArguments, pointer, sentences(fmt.Sprintf("The arguments of %s are not valid: %s", in.Tool, problem))), true
 }
 
-func denial(code Code, pointer, message string) Decision {
-	return Decision{Verdict: Deny, Code: code, Rule: pointer, Message: message}
+func checkClauses(rules []*rule, in *input) (Decision, bool) {
+	for _, r := range rules {
+		for _, c := range r.require {
+			if failed, why := c.firstFailure(in); failed != nil {
+				headline := cmp.Or(c.onDeny, sentences(in.Tool+" requires that "+failed.String(), r.reason))
+				return denial(CodeRequireFailed, c.pointer, sentences(headline, why)), true
+			}
+		}
+	}
+	for _, r := range rules {
+		for _, c := range r.denyIf {
+			if matched, why := c.matches(in); matched {
+				headline := cmp.Or(c.onDeny, sentences(in.Tool+" is denied when "+c.String(), r.reason))
+				return denial(CodeDenyIfMatched, c.pointer, sentences(headline, why)), true
+			}
+		}
+	}
+	return Decision{}, false
+}
+
+func checkApproveIf(rules []*rule, in *input, otherwise Decision) Decision {
+	for _, r := range rules {
+		for _, c := range r.approveIf {
+			if matched, why := c.matches(in); matched {
+				return pending(in.Tool, c.pointer, cmp.Or(c.onDeny, "That is the rule when "+c.String()), r.reason, why)
+			}
+		}
+	}
+	return otherwise
+}
+
+// termsOf combines the terms of the rules that state any, taking the stricter of each.
+func termsOf(rules []*rule) Terms {
+	terms, stated := defaultTerms, false
+	for _, r := range rules {
+		switch {
+		case r.terms == nil:
+		case !stated:
+			terms, stated = *r.terms, true
+		default:
+			terms = Terms{min(terms.Wait, r.terms.Wait), min(terms.Expires, r.terms.Expires), terms.ByOwner && r.terms.ByOwner}
+		}
+	}
+	return terms
 }

@@ -59,7 +59,7 @@ func TestDecide(t *testing.T) {
 		if got.Code != c.code || got.Rule != c.rule || (got.Verdict == policy.Allow) != (c.code == policy.CodeAllowed) {
 			t.Errorf("%q: got %+v, want %s by %s", c.tool, got, c.code, c.rule)
 		}
-		if p.Lists(c.tool) == (c.code == policy.CodeHidden) {
+		if p.Lists(policy.Tool{Name: c.tool}) == (c.code == policy.CodeHidden) {
 			t.Errorf("%q: Lists disagrees with %s", c.tool, c.code)
 		}
 	}

@@ -2,10 +2,10 @@ package policy
 
 import (
 	"fmt"
-	"math/big"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -21,6 +21,19 @@ type field struct {
 }
 
 func (f field) present() bool { return f.node != nil }
+
+// place is where something stands in a document, kept for decisions and warnings.
+type place struct {
+	position
+	pointer string
+}
+
+func (f field) place() place {
+	if !f.present() {
+		return place{}
+	}
+	return place{f.position, string(f.pointer)}
+}
 
 func (f field) child(m member) field {
 	return field{m.value, fmt.Sprintf("%.80q", m.name), f.pointer.AppendToken(m.name)}
@@ -128,17 +141,13 @@ func (c *compiler) word(f field, words ...string) string {
 	return ""
 }
 
-// scaled returns a number times scale, if that is a whole number from low to high.
-func (n *node) scaled(scale, low, high int64) (int64, bool) {
-	// The bounds on length and exponent keep exact arithmetic cheap.
-	_, exponent, _ := strings.Cut(strings.ToLower(n.text), "e")
-	if n.kind != kindNumber || len(n.text) > 400 || len(exponent) > 4 {
-		return 0, false
+func (c *compiler) flag(f field) bool { return c.is(f, kindBool, "true or false") && f.text == "true" }
+
+func (c *compiler) seconds(f field, least, most time.Duration) time.Duration {
+	low, high := int64(least/time.Second), int64(most/time.Second)
+	seconds, ok := f.scaled(1, low, high)
+	if !ok {
+		c.refuse(f, fmt.Sprintf("a whole number of seconds from %d to %d", low, high), "")
 	}
-	r, ok := new(big.Rat).SetString(n.text)
-	if !ok || !r.Mul(r, big.NewRat(scale, 1)).IsInt() || !r.Num().IsInt64() {
-		return 0, false
-	}
-	value := r.Num().Int64()
-	return value, low <= value && value <= high
+	return time.Duration(seconds) * time.Second
 }

@@ -3,12 +3,24 @@ package policy
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // fold maps names that differ only in letter case or surrounding space to one string.
+func fold(name string) string { return strings.Map(foldRune, strings.TrimSpace(name)) }
+
 // Going through upper case joins letters such as ſ and s, which some servers take as equal.
-func fold(name string) string {
-	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, strings.TrimSpace(name))
+func foldRune(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }
+
+func sameButForCase(a []byte, b string) bool {
+	for _, want := range b {
+		got, size := utf8.DecodeRune(a)
+		if size == 0 || foldRune(got) != foldRune(want) {
+			return false
+		}
+		a = a[size:]
+	}
+	return len(a) == 0
 }
 
 // glob is a pattern cut at each *, the only special character.
@@ -28,4 +40,40 @@ func (g glob) matches(name string) bool {
 		_, rest, ok = strings.Cut(rest, part)
 	}
 	return ok && strings.HasSuffix(rest, g[len(g)-1])
+}
+
+// pattern is a name or glob in a document.
+type pattern struct {
+	place
+	key          string
+	glob, folded glob
+}
+
+func newPattern(key string, at place, parse func(string) glob) pattern {
+	p := pattern{place: at, key: key, glob: parse(key), folded: parse(strings.TrimSpace(key))}
+	for i, part := range p.folded {
+		p.folded[i] = strings.Map(foldRune, part)
+	}
+	return p
+}
+
+func (c *compiler) patterns(f field, parse func(string) glob) (patterns []pattern) {
+	for _, item := range c.list(f) {
+		patterns = append(patterns, newPattern(c.name(item), item.place(), parse))
+	}
+	return patterns
+}
+
+// matchFolded returns the first pattern that covers name, whatever its case and surrounding space.
+func matchFolded(patterns []pattern, name string) *pattern {
+	if len(patterns) == 0 {
+		return nil
+	}
+	folded := fold(name)
+	for i := range patterns {
+		if patterns[i].folded.matches(folded) {
+			return &patterns[i]
+		}
+	}
+	return nil
 }

@@ -47,6 +47,7 @@ func TestProblemsNameTheirPlaceAndCause(t *testing.T) {
 	t.Parallel()
 	const head = "version: 1\ndefault: deny\n"
 	limit := func(fields string) string { return head + "tools:\n t:\n  limits:\n  - {counter: n, " + fields + "}" }
+	condition := func(fields string) string { return head + "tools:\n t:\n  require:\n  - {" + fields + "}" }
 	bomb := "a0: &a0 [x, x]\n"
 	for i := range 40 {
 		bomb += fmt.Sprintf("a%d: &a%d [*a%d, *a%d]\n", i+1, i+1, i, i)
@@ -61,14 +62,32 @@ func TestProblemsNameTheirPlaceAndCause(t *testing.T) {
 		{`{"default": "deny", "default": "allow"}`, `1:21: "default" appears twice`},
 		{`{"hide": ["\ud800"]}`, "1:11: The string"},
 		{head + "default: allow", `3:1: "default" appears twice, first on line 2`},
-		{head + "hdie: []", `3:1: Unknown field "hdie": a policy takes version, default, $schema, description, tools or hide. Did you mean "hide"?`},
+		{head + "hdie: []", `3:1: Unknown field "hdie": a policy takes version, default, $schema, description, tools, categories,`},
+		{head + "hdie: []", `Did you mean "hide"?`},
 		{head + "hide: x", `3:7: "hide" must be a list, not "x".`},
 		{head + "hide: [*_all]", "put it in quotes"},
 		{head + "hide: [caf\xe9]", "3:11: This is not UTF-8"},
 		{head + "tools:\n  t:\n", `"t" must be an object, such as {}, not null.`},
-		{head + "tools: {get_*: {}}", `exact name, not "get_*"`},
-		{head + "tools: {t: {deny_if: []}}", `Unknown field "deny_if"`},
-		{head + "tools: {t: {action: require_approval}}", `"action" must be allow or deny`},
+		{head + "tools: {t: {marks: []}}", `Unknown field "marks"`},
+		{head + "tools: {t: {action: approve}}", `"action" must be allow, deny or require_approval`},
+		{head + "all_tools: {action: deny}", `Unknown field "action"`},
+		{head + "categories: {reed: {}}", `Did you mean "read"?`},
+		{head + "categories: {read: {}, READ: {}}", "appears twice"},
+		{head + "hide_denied: yes", `must be true or false, not "yes"`},
+		{head + "tools: {t: {require: [{conditions: []}]}}", `"conditions" is empty`},
+		{condition("path: arg.a, op: exists"), `starts with args, grant.name, grant.agent, grant.owner or grant.labels`},
+		{condition("path: args.a.*, op: exists"), `not "args.a.*"`},
+		{condition("path: grant.id, op: exists"), `not "grant.id"`},
+		{condition("path: args.a, op: eq"), `"value" is missing`},
+		{condition("path: args.a, op: eq, value: null"), "not null"},
+		{condition("path: args.a, op: eq, value: {a: 1, a: 2}"), "appears twice"},
+		{condition(`path: args.a, op: gt, value: "5"`), `must be a number, not "5"`},
+		{condition("path: args.a, op: in, value: []"), "empty list"},
+		{condition("path: args.a, op: regex, value: (?=a)"), "not a valid regex"},
+		{condition("path: args.a, op: within, value: [data]"), "absolute directory"},
+		{condition("path: args.a, op: host_in, value: ['https://a.test']"), "no scheme or port"},
+		{limit("max: 1, window: day, increment: 1, increment_from: args.a"), "not both"},
+		{limit("max: 1, window: day, increment_from: 'args.a[*]'"), "no [*]"},
 		{head + "---\n" + head, "second YAML document"},
 		{limit("max: 1"), `"window" is missing`},
 		{limit("max: 1, window: minutes"), `Did you mean "minute"?`},
@@ -77,7 +96,7 @@ func TestProblemsNameTheirPlaceAndCause(t *testing.T) {
 		{limit(`max: "5", window: day`), `not "5".`},
 		{limit("max: 1e999999999, window: day"), `"max" must be a number`},
 		{limit("max: 010, window: day"), "disagree on what 010 means"},
-		{limit("max: 1, window: day, reset: calendar"), `"reset" must be rolling`},
+		{limit("max: 1, window: day, reset: daily"), `"reset" must be rolling or calendar`},
 		{limit("max: 1, window: day, scope: gant"), `Did you mean "grant"?`},
 		{`{"a":` + strings.Repeat("[", 1000), "more than 64 levels"},
 		{strings.Repeat("- ", 1000), "more than 64 levels"},

@@ -2,33 +2,37 @@
 //
 // It is pure: it does no I/O and reads no clock. A [Decision] names the counters that a call
 // must charge, and keeping those counts is the caller's job.
+//
+// Doubt goes against the call. Servers coerce and default their arguments, so a condition that
+// cannot be decided for certain fails in require, and holds in deny_if, approve_if and when.
 package policy
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // Policy is a checked, compiled document. It is immutable and safe for concurrent use.
 // A nil *Policy stands for a grant without one, and denies everything.
 type Policy struct {
 	document     []byte
+	defaultAt    place
 	defaultAllow bool
-	tools        map[string]*rule
-	// lookalikes holds the same rules by folded name, to catch a call that a lenient server
+	hideDenied   bool
+	outageAllow  bool
+
+	// rules are all of them: those of tools, of categories, and all_tools.
+	rules []*rule
+	exact map[string]*rule
+	// lookalikes holds the exact rules by folded name, to catch a call that a lenient server
 	// would take for a tool that has a rule.
 	lookalikes map[string]*rule
-	hide       []hidden
-}
+	globs      []*rule
+	categories map[Category]*rule
+	allTools   *rule
 
-type rule struct {
-	tool    string
-	pointer string
-	deny    bool
-	reason  string
-	charges []Charge
-}
-
-type hidden struct {
-	pattern glob
-	pointer string
+	hide               []pattern
+	resources, prompts accessList
 }
 
 // Parse reads a policy written in JSON (comments and trailing commas are allowed) or YAML, in
@@ -44,28 +48,31 @@ func Parse(source []byte) (*Policy, error) {
 		c.problems.sort()
 		return nil, c.problems
 	}
-	// Parse must accept whatever JSON returns.
-	if p.document = root.appendJSON(nil); len(p.document) > maxSize {
-		return nil, Problems{*root.problem("Written as JSON, the policy is over 1 MiB.")}
-	}
+	p.document = root.appendJSON(nil)
 	return p, nil
 }
 
 // JSON returns the document as plain JSON, with keys in their order and numbers as they were spelt.
 func (p *Policy) JSON() []byte { return bytes.Clone(p.document) }
 
-// Lists reports whether the tool may appear in a tools/list reply.
-func (p *Policy) Lists(tool string) bool { return p != nil && p.hiddenBy(fold(tool)) == "" }
-
 // AllowsByDefault reports whether what no rule covers is allowed.
 func (p *Policy) AllowsByDefault() bool { return p != nil && p.defaultAllow }
 
-// hiddenBy returns the pointer of the first hide entry that covers the name, if any.
-func (p *Policy) hiddenBy(folded string) string {
-	for _, h := range p.hide {
-		if h.pattern.matches(folded) {
-			return h.pointer
+// AllowsOnOutage reports whether an allowed call may pass when its counters cannot be reached.
+func (p *Policy) AllowsOnOutage() bool { return p != nil && p.outageAllow }
+
+// Limits returns every count that the policy can charge, each with its lowest maximum.
+// A rate_limit is included only where its rule names the tool.
+func (p *Policy) Limits() (charges []Charge) {
+	if p == nil {
+		return nil
+	}
+	for _, r := range p.rules {
+		for _, l := range r.limits {
+			if r.action != Deny && (!l.perTool || p.exact[r.key] == r) {
+				charges = mergeCharge(charges, l.chargeFor(r.key))
+			}
 		}
 	}
-	return ""
+	return slices.Clip(charges)
 }

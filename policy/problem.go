@@ -45,13 +45,13 @@ func (at position) problem(format string, args ...any) *Problem {
 
 // nearMiss returns a question that offers the closest of the words, if one is close.
 func nearMiss(got string, words []string) string {
-	const longestWord = 32
+	const longestWord = 64
 	if len(got) > longestWord {
 		return ""
 	}
 	best, bestDistance := "", 3
 	for _, word := range words {
-		if d := levenshtein.ComputeDistance(fold(got), word); d < bestDistance && d < len(word) {
+		if d := levenshtein.ComputeDistance(fold(got), fold(word)); d < bestDistance && d < len(word) {
 			best, bestDistance = word, d
 		}
 	}

@@ -77,17 +77,13 @@ func (r *Recorder) Started(row *store.Decision) {
 	r.running[row.ID] = row
 }
 
-// Finished records how a forwarded call ended, and whether its charges were given back.
-func (r *Recorder) Finished(started *store.Decision, outcome store.Outcome, refunded bool) {
-	row := *started
-	row.Outcome, row.DurationMS = outcome, int(time.Since(row.At).Milliseconds())
-	if refunded {
-		row.Charges = nil
-	}
+// Finished records a forwarded call with its outcome. row is a copy of the one that was started.
+func (r *Recorder) Finished(row *store.Decision) {
+	row.DurationMS = int(time.Since(row.At).Milliseconds())
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.running, row.ID)
-	r.enqueue(&row)
+	r.enqueue(row)
 }
 
 func (r *Recorder) enqueue(row *store.Decision) {

@@ -1,9 +1,15 @@
 package judge
 
 import (
+	"crypto/sha256"
+	"fmt"
+
 	"github.com/toolgate/toolgate/internal/limit"
 	"github.com/toolgate/toolgate/policy"
 )
+
+// longestCounter bounds a key that holds a tool's name, which the caller chooses.
+const longestCounter = 600
 
 // Charges names the counters that a verdict's charges fall on for this caller. session is empty
 // where there is no MCP session.
@@ -13,6 +19,9 @@ func (c *Caller) Charges(verdict Verdict, session string) []limit.Charge {
 	}
 	charges := make([]limit.Charge, len(verdict.Charges))
 	for i, charge := range verdict.Charges {
+		if len(charge.Counter) > longestCounter {
+			charge.Counter = fmt.Sprintf("%x", sha256.Sum256([]byte(charge.Counter)))
+		}
 		key := string(charge.Scope) + ":" + c.holder(charge.Scope, session) + ":" + charge.Counter
 		charges[i] = limit.Charge{
 			Counter: limit.Counter{Key: key, Window: charge.Window, Calendar: charge.Calendar},

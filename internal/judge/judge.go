@@ -47,7 +47,10 @@ func (c *Caller) Tool(name string, arguments []byte) Verdict {
 	if c.Catalogue.Paused(name) {
 		return Deny(policy.CodePaused, "%s is paused by an administrator.", name)
 	}
-	verdict := Verdict{Decision: c.Policy.Decide(policy.Call{Tool: name, Arguments: arguments})}
+	verdict := Verdict{Decision: c.Policy.Decide(policy.Call{
+		Tool: name, Arguments: arguments, Known: c.Catalogue.Tool(name),
+		Grant: policy.Grant{Name: c.GrantName, Agent: c.AgentName, Owner: c.Owner, Labels: c.Labels},
+	})}
 	if verdict.Verdict != policy.Deny && strings.ContainsFunc(name, unicode.IsControl) {
 		// Some servers would cut the name there, and run another tool.
 		return Deny(policy.CodeDenied, "The tool name %q holds a control character.", name)
@@ -55,17 +58,12 @@ func (c *Caller) Tool(name string, arguments []byte) Verdict {
 	return verdict
 }
 
-// ByDefault decides a request that only the policy's default covers.
-func (c *Caller) ByDefault(what string) Verdict {
+// Other returns the verdict on a request that is no tool call, given the policy's decision.
+func (c *Caller) Other(decision policy.Decision) Verdict {
 	if verdict, stopped := c.stopped(); stopped {
 		return verdict
 	}
-	verdict := Deny(policy.CodeDefaultDeny, "%s is not allowed by this policy.", what)
-	if c.Policy.AllowsByDefault() {
-		verdict.Decision = policy.Decision{Verdict: policy.Allow, Code: policy.CodeAllowed}
-	}
-	verdict.Rule = "/default"
-	return verdict
+	return Verdict{Decision: decision}
 }
 
 // stopped reports what refuses every call, whatever it asks for.

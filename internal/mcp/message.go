@@ -17,8 +17,11 @@ type Message struct {
 	Method string
 	Params Object
 	Meta   Object
-	// Name is the tool, prompt or resource that the method names.
-	Name string
+	// Subject is the kind of thing that the method reaches for, and Name says which.
+	Subject Subject
+	Name    string
+	// Subscriptions are the resources that a subscriptions/listen names.
+	Subscriptions []string
 	// Arguments is an object, or nil.
 	Arguments Value
 
@@ -109,12 +112,8 @@ func (m *Message) readParams() (err error) {
 	if err := checkKeys(m.Params, paramKeys...); err != nil {
 		return err
 	}
-	field := methods[m.Method].names
-	if field == "" {
-		return nil
-	}
-	if m.Name = m.Params.Text(field); m.Name == "" {
-		return fmt.Errorf("%s needs %q, a string", m.Method, field)
+	if err := m.readSubject(); err != nil || m.Name == "" {
+		return err
 	}
 	switch arguments := m.Params.Get("arguments"); arguments.Kind() {
 	case '{':
@@ -127,7 +126,7 @@ func (m *Message) readParams() (err error) {
 }
 
 // paramKeys are the parameters that the gateway acts on.
-var paramKeys = []string{"name", "arguments", "uri", "_meta"}
+var paramKeys = []string{"name", "arguments", "uri", "ref", "notifications", "_meta"}
 
 func optionalObject(parent Object, name string) (Object, error) {
 	switch parent.Get(name).Kind() {

@@ -1,7 +1,9 @@
 package mcp
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -10,6 +12,7 @@ const (
 	MethodInitialize = "initialize"
 	MethodListTools  = "tools/list"
 	MethodCallTool   = "tools/call"
+	MethodComplete   = "completion/complete"
 	MethodListen     = "subscriptions/listen"
 )
 
@@ -23,7 +26,7 @@ const (
 	SubjectTool
 	SubjectPrompt
 	SubjectResource
-	SubjectCompletion
+	SubjectTemplate // a resource template, in a completion
 )
 
 type method struct {
@@ -36,7 +39,7 @@ var methods = map[string]method{
 	"prompts/get":           {SubjectPrompt, "name"},
 	"resources/read":        {SubjectResource, "uri"},
 	"resources/subscribe":   {SubjectResource, "uri"},
-	"completion/complete":   {subject: SubjectCompletion},
+	MethodComplete:          {subject: SubjectTemplate},
 	"resources/unsubscribe": {subject: SubjectProtocol},
 
 	MethodInitialize:           {subject: SubjectProtocol},
@@ -55,12 +58,63 @@ var methods = map[string]method{
 	"notifications/roots/list_changed": {subject: SubjectProtocol},
 }
 
-// Subject says what the message reaches for. A response to the server is the protocol's own.
-func (m *Message) Subject() Subject {
-	if m.Method == "" {
-		return SubjectProtocol
+// readSubject finds what the message reaches for.
+func (m *Message) readSubject() error {
+	m.Subject = methods[m.Method].subject
+	holder, field := m.Params, methods[m.Method].names
+	switch m.Method {
+	case "": // a response to the server
+		m.Subject = SubjectProtocol
+	case MethodListen:
+		return m.readSubscriptions()
+	case MethodComplete:
+		if holder, field = m.Params.Object("ref"), "uri"; holder.Text("type") == "ref/prompt" {
+			m.Subject, field = SubjectPrompt, "name"
+		} else if holder.Text("type") != "ref/resource" {
+			return errors.New(`"ref" must have the type ref/prompt or ref/resource`)
+		}
+		if err := checkKeys(holder, "type", "name", "uri"); err != nil {
+			return err
+		}
 	}
-	return methods[m.Method].subject
+	if field == "" {
+		return nil
+	}
+	if m.Name = holder.Text(field); m.Name == "" {
+		return fmt.Errorf("%s needs %q, a string", m.Method, field)
+	}
+	if m.Subject != SubjectTool && strings.ContainsRune(m.Name, 0) {
+		return fmt.Errorf("%q holds a NUL", field)
+	}
+	return nil
+}
+
+func (m *Message) readSubscriptions() error {
+	filter, err := optionalObject(m.Params, "notifications")
+	if err != nil {
+		return err
+	}
+	if err := checkKeys(filter, "resourceSubscriptions"); err != nil {
+		return err
+	}
+	m.Subscriptions, err = optionalTexts(filter, "resourceSubscriptions")
+	return err
+}
+
+func optionalTexts(parent Object, name string) ([]string, error) {
+	list := parent.Get(name)
+	if kind := list.Kind(); kind == 0 || kind == 'n' {
+		return nil, nil
+	}
+	elements, err := ParseArray(list)
+	texts := make([]string, len(elements))
+	for i, element := range elements {
+		texts[i] = Text(element)
+	}
+	if err != nil || slices.Contains(texts, "") {
+		return nil, fmt.Errorf("%q must be a list of strings", name)
+	}
+	return texts, nil
 }
 
 // checkMethod refuses what one server would run as a known method and another would not.

@@ -1,0 +1,161 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+var (
+	clauseShape    = shape{"a clause", []string{"conditions"}, []string{"on_deny"}}
+	conditionShape = shape{"a condition", []string{"path", "op"}, []string{"value", "optional"}}
+	// A condition that stands for a clause can carry the clause's message.
+	bareShape = shape{"a condition", conditionShape.required, []string{"value", "optional", "on_deny"}}
+)
+
+const isMissing = "is missing"
+
+// truth is a test's answer: yes, no, or a doubt.
+type truth struct {
+	holds bool
+	// doubt completes a sentence that begins with the path.
+	doubt string
+}
+
+type condition struct {
+	place
+	path     *path
+	op       *operator
+	operand  *node
+	test     test
+	optional bool
+}
+
+type clause struct {
+	place
+	conditions []*condition
+	onDeny     string
+}
+
+// holds evaluates the condition. As a requirement it needs every value to hold for certain, and
+// otherwise just one that might. why says what was missing or doubtful, if that settled it.
+func (c *condition) holds(in *input, required bool) (holds bool, why string) {
+	holds = required
+	c.path.each(in, func(found finding) bool {
+		answer := c.judge(found, required)
+		if answer.doubt != "" {
+			holds, why = !required, c.path.text+" "+answer.doubt
+		} else if holds = answer.holds; holds != required && found.value == nil {
+			why = c.path.text + " " + isMissing
+		}
+		return holds == required
+	})
+	return holds, why
+}
+
+func (c *condition) judge(found finding, required bool) truth {
+	switch {
+	case found.doubt != "":
+		return truth{doubt: found.doubt}
+	case found.value != nil:
+		return c.test(found.value)
+	case c.optional:
+		return truth{holds: required}
+	case c.op.doubtsMissing:
+		return truth{doubt: isMissing}
+	}
+	return truth{holds: c.wantsAbsence()}
+}
+
+func (c *condition) wantsAbsence() bool { return c.op.name == opExists && c.operand.text == "false" }
+
+func (c *clause) firstFailure(in *input) (failed *condition, why string) {
+	for _, each := range c.conditions {
+		if holds, why := each.holds(in, true); !holds {
+			return each, why
+		}
+	}
+	return nil, ""
+}
+
+func (c *clause) matches(in *input) (bool, string) { return allMatch(c.conditions, in) }
+
+func allMatch(conditions []*condition, in *input) (matched bool, why string) {
+	for _, each := range conditions {
+		holds, because := each.holds(in, false)
+		if !holds {
+			return false, ""
+		}
+		why = cmp.Or(why, because)
+	}
+	return true, why
+}
+
+func (c *condition) String() string {
+	switch {
+	case c.wantsAbsence():
+		return c.path.text + " is absent"
+	case c.op.name == opExists:
+		return c.path.text + " is present"
+	}
+	return fmt.Sprintf("%s %s %.300s", c.path.text, c.op.phrase, c.operand.appendJSON(nil))
+}
+
+func (c *clause) String() string {
+	parts := make([]string, len(c.conditions))
+	for i, each := range c.conditions {
+		parts[i] = each.String()
+	}
+	return strings.Join(parts, " and ")
+}
+
+func (c *compiler) clauses(f field) (clauses []*clause) {
+	for _, item := range c.list(f) {
+		made := &clause{place: item.place()}
+		var fields map[string]field
+		if slices.ContainsFunc(item.members, func(m member) bool { return m.name == "path" || m.name == "op" }) {
+			fields = c.object(item, bareShape)
+			made.conditions = []*condition{c.condition(item, fields)}
+		} else {
+			fields = c.object(item, clauseShape)
+			made.conditions = c.conditions(fields["conditions"])
+		}
+		made.onDeny = c.text(fields["on_deny"])
+		clauses = append(clauses, made)
+	}
+	return clauses
+}
+
+func (c *compiler) conditions(f field) (conditions []*condition) {
+	for _, item := range c.list(f) {
+		conditions = append(conditions, c.condition(item, c.object(item, conditionShape)))
+	}
+	if f.present() && f.kind == kindArray && len(conditions) == 0 {
+		c.report(f.position, f.pointer, "%s is empty: it needs at least one condition.", f.label)
+	}
+	return conditions
+}
+
+func (c *compiler) condition(f field, fields map[string]field) *condition {
+	made := &condition{place: f.place(), path: c.path(fields["path"]), optional: c.flag(fields["optional"])}
+	name := c.word(fields["op"], operatorNames...)
+	at := slices.Index(operatorNames, name)
+	if at < 0 {
+		return made
+	}
+	made.op = &operators[at]
+	operand := fields["value"]
+	switch {
+	case !operand.present() && name == opExists:
+		operand.node = &node{kind: kindBool, text: "true"}
+	case !operand.present():
+		c.report(f.position, f.pointer.AppendToken("value"), `"value" is missing: the operator %s needs one.`, name)
+		return made
+	case operand.kind == kindNull:
+		c.refuse(operand, "a value", ` To test for one that is missing or null, use "op": "exists".`)
+		return made
+	}
+	made.operand, made.test = operand.node, made.op.compile(c, operand)
+	return made
+}

@@ -1,0 +1,213 @@
+package policy
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+)
+
+const (
+	schemaURL = "toolgate:input"
+	// A schema can be written to take exponential time, so validation has a budget of steps.
+	baseSteps, stepsPerByte = 50_000, 2
+	maxFaults               = 5
+)
+
+var errBudget = errors.New("they take too long to check against the tool's schema")
+
+// Schema is a tool's input schema, in JSON Schema draft 7 or 2020-12. It is compiled on first use,
+// and is safe for concurrent use.
+type Schema struct {
+	source []byte
+
+	once     sync.Once
+	compiled *jsonschema.Schema
+	broken   error
+	skipped  []string
+
+	mu    sync.Mutex
+	steps int
+}
+
+// NewSchema returns the schema with this source. An empty source is one that cannot be compiled.
+func NewSchema(source []byte) *Schema { return &Schema{source: source} }
+
+// Warnings say why the schema cannot be compiled, or which of its patterns are skipped.
+func (s *Schema) Warnings() (warnings []string) {
+	if s.once.Do(s.compile); s.broken != nil {
+		return []string{fmt.Sprintf("Arguments cannot be validated: %.300s.", strings.Join(strings.Fields(s.broken.Error()), " "))}
+	}
+	for _, pattern := range s.skipped {
+		warnings = append(warnings, fmt.Sprintf("The pattern %.100q is not valid RE2, so validation skips it.", pattern))
+	}
+	return warnings
+}
+
+func (s *Schema) compile() {
+	if len(s.source) == 0 {
+		s.broken = errors.New("the catalogue has no input schema for the tool")
+		return
+	}
+	if s.broken = checkNumbers(s.source); s.broken != nil {
+		return
+	}
+	// A schema that names no draft is 2020-12, but many such were written for draft 7.
+	if s.broken = s.compileAs(jsonschema.Draft2020); s.broken != nil && s.compileAs(jsonschema.Draft7) == nil {
+		s.broken = nil
+	}
+}
+
+func (s *Schema) compileAs(draft *jsonschema.Draft) error {
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(s.source))
+	if err != nil {
+		return err
+	}
+	var parts []*jsonschema.Schema
+	compiler := jsonschema.NewCompiler()
+	compiler.DefaultDraft(draft)
+	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // the default one reads files
+	compiler.UseRegexpEngine(s.pattern)
+	compiler.AssertVocabs()
+	compiler.RegisterVocabulary(&jsonschema.Vocabulary{
+		URL: "toolgate:budget", Schema: anySchema(),
+		Compile: func(at *jsonschema.CompilerContext, _ map[string]any) (jsonschema.SchemaExt, error) {
+			parts = append(parts, at.Enqueue(nil))
+			return nil, nil
+		},
+	})
+	if err := compiler.AddResource(schemaURL, document); err != nil {
+		return err
+	}
+	if s.compiled, err = compiler.Compile(schemaURL); err != nil {
+		return err
+	}
+	// The library has no way to stop, but it calls a format on entering each part. This also
+	// leaves "format" an annotation in draft 7, as it is in 2020-12.
+	meter := &jsonschema.Format{Validate: s.step}
+	for _, part := range parts {
+		if strings.HasPrefix(part.Location, schemaURL) {
+			part.Format = meter
+		}
+	}
+	return nil
+}
+
+var anySchema = sync.OnceValue(func() *jsonschema.Schema {
+	compiler := jsonschema.NewCompiler()
+	_ = compiler.AddResource(schemaURL, true)
+	return compiler.MustCompile(schemaURL)
+})
+
+var matchesAnything = regexp.MustCompile("")
+
+func (s *Schema) pattern(source string) (jsonschema.Regexp, error) {
+	if compiled, err := regexp.Compile(source); err == nil {
+		return compiled, nil
+	}
+	if !slices.Contains(s.skipped, source) {
+		s.skipped = append(s.skipped, source)
+	}
+	return matchesAnything, nil
+}
+
+func (s *Schema) step(any) error {
+	if s.steps--; s.steps < 0 {
+		panic(errBudget)
+	}
+	return nil
+}
+
+// check says what is wrong with arguments. A broken schema is a fault only if validation was asked for.
+func (s *Schema) check(arguments []byte, asked bool) string {
+	if s.once.Do(s.compile); s.broken != nil {
+		if asked {
+			return "the policy asks for them to be validated, and the tool has no usable input schema"
+		}
+		return ""
+	}
+	err := checkNumbers(arguments)
+	if err == nil {
+		err = s.validate(arguments)
+	}
+	if failure, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+		found := faults(failure, nil)
+		slices.Sort(found)
+		return strings.Join(found[:min(len(found), maxFaults)], "; ")
+	} else if err != nil {
+		return err.Error()
+	}
+	return ""
+}
+
+func (s *Schema) validate(arguments []byte) (err error) {
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(arguments))
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.steps = baseSteps + stepsPerByte*len(arguments)
+	defer func() {
+		if s.steps < 0 && recover() != nil {
+			err = errBudget
+		}
+	}()
+	return s.compiled.Validate(value)
+}
+
+// checkNumbers keeps from the library the numbers that it would expand to millions of digits.
+func checkNumbers(text []byte) error {
+	for decoder := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true)); ; {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return err
+		}
+		if token.Kind() == '0' {
+			if _, ok := parseNumber(token.String()); !ok {
+				return fmt.Errorf("%s %s", argumentPath(slices.Collect(decoder.StackPointer().Tokens())), isExtreme)
+			}
+		}
+		if decoder.StackDepth() == 0 {
+			return nil
+		}
+	}
+}
+
+var english = message.NewPrinter(language.English)
+
+// faults appends the innermost causes, each with the argument that it is about.
+func faults(failure *jsonschema.ValidationError, found []string) []string {
+	if len(failure.Causes) == 0 {
+		fault := fmt.Sprintf("%.100s: %.300s", argumentPath(failure.InstanceLocation), failure.ErrorKind.LocalizedString(english))
+		if !slices.Contains(found, fault) {
+			found = append(found, fault)
+		}
+	}
+	for _, cause := range failure.Causes {
+		if len(found) < 10*maxFaults {
+			found = faults(cause, found)
+		}
+	}
+	return found
+}
+
+func argumentPath(keys []string) string {
+	text := "args"
+	for _, key := range keys {
+		if key != "" && strings.Trim(key, digits) == "" {
+			text += "[" + key + "]"
+		} else {
+			text += "." + key
+		}
+	}
+	return text
+}
