@@ -3,6 +3,8 @@
 package api
 
 import (
+	"bytes"
+	"encoding/json"
 	"log/slog"
 	"net/http"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/policy"
 )
 
 const basePath = "/api/v1"
@@ -25,6 +28,8 @@ func Mount(r chi.Router, service *control.Service, log *slog.Logger) {
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 	// A misspelt filter must not quietly return everything.
 	config.RejectUnknownQueryParameters = true
+	format := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshalExactly}
+	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
 
 	r.Route(basePath, func(r chi.Router) {
 		r.Use(middleware.SetHeader("Cache-Control", "no-store"), middleware.SetHeader("X-Content-Type-Options", "nosniff"))
@@ -32,6 +37,8 @@ func Mount(r chi.Router, service *control.Service, log *slog.Logger) {
 		r.NotFound(func(w http.ResponseWriter, r *http.Request) {
 			_ = huma.WriteErr(api, humachi.NewContext(&huma.Operation{}, r, w), http.StatusNotFound, "There is no such route. See "+basePath+"/openapi.json.")
 		})
+
+		r.Get("/policy-schema.json", servePolicySchema)
 
 		public := routes{api: api, service: service, log: log}
 		signedIn := public.behind(public.authenticate)
@@ -43,8 +50,29 @@ func Mount(r chi.Router, service *control.Service, log *slog.Logger) {
 		serverRoutes(org.tagged("Servers"))
 		toolRoutes(org.tagged("Tools"))
 		policyRoutes(org.tagged("Policies"))
+		historyRoutes(org.tagged("Policies"))
+		trialRoutes(org.tagged("Policies"))
+		usageRoutes(org.tagged("Usage"))
 		grantRoutes(org.tagged("Grants"))
 		agentRoutes(org.tagged("Agents"))
 		decisionRoutes(org.tagged("Decisions"))
 	})
+}
+
+// unmarshalExactly keeps numbers as text. Otherwise huma would refuse a policy or a call for a
+// number that is too large for a float64, before anything could judge it.
+func unmarshalExactly(body []byte, target any) error {
+	var whole json.RawMessage
+	if err := json.Unmarshal(body, &whole); err != nil {
+		return err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(whole))
+	decoder.UseNumber()
+	return decoder.Decode(target)
+}
+
+func servePolicySchema(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "application/schema+json")
+	w.Header().Set("Access-Control-Allow-Origin", "*") // Some editors run in a browser.
+	_, _ = w.Write(policy.JSONSchema())
 }

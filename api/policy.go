@@ -30,7 +30,7 @@ func (d *document) UnmarshalJSON(raw []byte) error {
 	}
 	var source string
 	err := json.Unmarshal(raw, &source)
-	*d = document(source)
+	*d = append(document{}, source...)
 	return err
 }
 
@@ -84,8 +84,8 @@ func policyRoutes(rs routes) {
 		saved, err := org(ctx).CreatePolicy(ctx, in.Server, control.PolicyInput{Name: in.Body.Name, Source: in.Body.Document})
 		return withVersion(saved, saved.Version), err
 	})
-	register(rs, get(policyPath, "Get a policy"), func(ctx context.Context, in *InPolicy) (*versioned[store.Policy], error) {
-		found, err := org(ctx).Policy(ctx, in.Server, in.Policy)
+	register(rs, get(policyPath, "Get a policy"), func(ctx context.Context, in *InPolicy) (*versioned[control.SavedPolicy], error) {
+		found, err := org(ctx).PolicyWithWarnings(ctx, in.Server, in.Policy)
 		return withVersion(found, found.Version), err
 	})
 	register(rs, put(policyPath, "Update a policy"), func(ctx context.Context, in *struct {

@@ -6,8 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/toolgate/toolgate/api"
-	"github.com/toolgate/toolgate/internal/testenv/plane"
+	"github.com/toolgate/toolgate/internal/testenv/stack"
 )
 
 type routeCase struct {
@@ -30,6 +29,15 @@ var routeCases = []routeCase{
 	{"GET " + serverPath + "/policies", "", 200},
 	{"POST " + serverPath + "/policies", `{"name": "Open", "document": {"version": 1, "default": "allow"}}`, 201},
 	{"GET " + serverPath + "/policies/{policy_id}", "", 200},
+	{"POST " + serverPath + "/policies/check", `{"document": {}}`, 200},
+	{"POST " + serverPath + "/policies/{policy_id}/evaluate", `{"tool": "list_jobs"}`, 200},
+	{"GET " + serverPath + "/policies/{policy_id}/versions", "", 200},
+	{"GET " + serverPath + "/policies/{policy_id}/versions/{version}", "", 200},
+	{"GET " + serverPath + "/policies/{policy_id}/diff", "", 200},
+	{"POST " + serverPath + "/policies/{policy_id}/rollback", `{"version": 1}`, 200},
+	{"GET " + serverPath + "/policies/{policy_id}/usage", "", 200},
+	{"GET " + serverPath + "/grants/{grant_id}/usage", "", 200},
+	{"POST " + serverPath + "/grants/{grant_id}/usage/reset", `{"counter": "calls"}`, 200},
 	{"PUT " + serverPath + "/policies/{policy_id}", `{"document": {"version": 1, "default": "allow"}}`, 200},
 	{"GET " + serverPath + "/grants", "", 200},
 	{"POST " + serverPath + "/grants", `{"name": "Second"}`, 201},
@@ -50,14 +58,14 @@ var routeCases = []routeCase{
 
 func TestEveryRouteIsClosedToOtherOrganisations(t *testing.T) {
 	t.Parallel()
-	p := plane.Start(t, api.Mount)
-	acme, rival := p.Tenant("Acme"), p.Tenant("Rival")
-	owner, outsider, stranger := client{t, p, acme.Token}, client{t, p, rival.Token}, client{t, p, ""}
+	s := stack.Start(t)
+	acme, rival := s.Tenant("Acme"), s.Tenant("Rival")
+	owner, outsider, stranger := s.API(acme.Token), s.API(rival.Token), s.API("")
 
 	var document struct {
 		Paths map[string]map[string]json.RawMessage
 	}
-	if err := json.Unmarshal([]byte(stranger.expect(200, "GET /openapi.json", "").body), &document); err != nil || len(document.Paths) == 0 {
+	if err := json.Unmarshal([]byte(stranger.Expect(200, "GET /openapi.json", "").Body), &document); err != nil || len(document.Paths) == 0 {
 		t.Fatalf("no paths in the OpenAPI document: %v", err)
 	}
 	for path, operations := range document.Paths {
@@ -70,18 +78,19 @@ func TestEveryRouteIsClosedToOtherOrganisations(t *testing.T) {
 	}
 
 	foreignPolicy := acme.Path(`{"name": "Borrowed", "policy_id": "{policy_id}"}`)
-	outsider.expect(404, rival.Path("POST "+serverPath+"/grants"), foreignPolicy)
-	outsider.expect(404, rival.Path("PATCH "+serverPath+"/grants/{grant_id}"), foreignPolicy)
-	outsider.expect(404, acme.Path("GET /orgs/{org}/servers/{server}"), "")
-	outsider.expect(200, "GET /orgs", "").has("Rival").lacks("Acme")
-	outsider.expect(200, rival.Path("GET "+orgPath)+acme.Path("/decisions?server_id={server_id}"), "").has(`"items":[]`)
+	outsider.Expect(404, rival.Path("POST "+serverPath+"/grants"), foreignPolicy)
+	outsider.Expect(404, rival.Path("PATCH "+serverPath+"/grants/{grant_id}"), foreignPolicy)
+	outsider.Expect(404, acme.Path("GET /orgs/{org}/servers/{server}"), "")
+	rival.Policy.Expect(404, "POST /evaluate", acme.Path(`{"tool": "list_jobs", "grant_id": "{grant_id}"}`))
+	outsider.Expect(200, "GET /orgs", "").Says("Rival").Omits("Acme")
+	outsider.Expect(200, rival.Path("GET "+orgPath)+acme.Path("/decisions?server_id={server_id}"), "").Says(`"items":[]`)
 
 	for _, c := range routeCases {
-		body := strings.ReplaceAll(c.body, "UPSTREAM", p.Upstream)
+		body := strings.ReplaceAll(c.body, "UPSTREAM", acme.Upstream.URL)
 		for _, line := range rival.Trespasses(c.route, acme) {
-			outsider.expect(404, line, body).lacks("Acme")
+			outsider.Expect(404, line, body).Omits("Acme")
 		}
-		stranger.expect(401, acme.Path(c.route), body)
-		owner.expect(c.status, acme.Path(c.route), body).lacks("Rival")
+		stranger.Expect(401, acme.Path(c.route), body)
+		owner.Expect(c.status, acme.Path(c.route), body).Omits("Rival")
 	}
 }

@@ -32,6 +32,8 @@ type Grant struct {
 // GrantFilter narrows a list of grants. A nil field matches all.
 type GrantFilter struct {
 	ServerID, AgentID *uuid.UUID
+	// UnderPolicy leaves out revoked grants too.
+	UnderPolicy *uuid.UUID
 }
 
 const selectGrants = `
@@ -49,7 +51,8 @@ func (tx *Tx) Grants(ctx context.Context, filter GrantFilter, page Page) (List[G
 	return paged(page, func(g Grant) uuid.UUID { return g.ID }, func(after uuid.UUID, limit int) ([]Grant, error) {
 		return many[Grant](ctx, tx.conn, selectGrants+`
 			AND ($2::uuid IS NULL OR g.server_id = $2) AND ($3::uuid IS NULL OR g.agent_id = $3)
-			AND g.id > $4 ORDER BY g.id LIMIT $5`, tx.org, filter.ServerID, filter.AgentID, after, limit)
+			AND ($6::uuid IS NULL OR g.policy_id = $6 AND g.revoked_at IS NULL)
+			AND g.id > $4 ORDER BY g.id LIMIT $5`, tx.org, filter.ServerID, filter.AgentID, after, limit, filter.UnderPolicy)
 	})
 }
 

@@ -22,12 +22,13 @@ const (
 
 // Tool is an entry in a server's catalogue.
 type Tool struct {
-	Name        string          `json:"name"`
-	Definition  json.RawMessage `json:"definition" doc:"As the server last listed it"`
-	Fingerprint string          `json:"fingerprint"`
-	Status      ToolStatus      `json:"status" enum:"accepted,new,changed,removed"`
-	Paused      bool            `json:"paused"`
-	FirstSeenAt time.Time       `json:"first_seen_at"`
+	Name           string          `json:"name"`
+	Definition     json.RawMessage `json:"definition" doc:"As the server last listed it"`
+	Fingerprint    string          `json:"fingerprint"`
+	Status         ToolStatus      `json:"status" enum:"accepted,new,changed,removed"`
+	Paused         bool            `json:"paused"`
+	FirstSeenAt    time.Time       `json:"first_seen_at"`
+	SchemaWarnings []string        `json:"schema_warnings" db:"-" doc:"Why the input schema cannot check arguments, in whole or in part"`
 }
 
 const selectTools = `

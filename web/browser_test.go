@@ -4,11 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/testenv/browser"
-	"github.com/toolgate/toolgate/internal/testenv/plane"
-	"github.com/toolgate/toolgate/store"
-	"github.com/toolgate/toolgate/web"
+	"github.com/toolgate/toolgate/internal/testenv/stack"
 )
 
 const typedPolicy = `
@@ -23,13 +20,13 @@ tools:
 
 func TestFromSignUpToAGrant(t *testing.T) {
 	t.Parallel()
-	p := plane.Start(t, web.Mount)
+	s := stack.Start(t)
 	b := browser.Open(t)
 
-	b.Visit(p.URL)
+	b.Visit(s.URL)
 	b.Follow("Create an account")
 	b.Fill("email", "ada@example.com")
-	b.Fill("password", plane.Password)
+	b.Fill("password", stack.Password)
 	b.Fill("organisation", "Acme Research")
 	b.Review("signup")
 	b.Follow("Create account")
@@ -37,11 +34,12 @@ func TestFromSignUpToAGrant(t *testing.T) {
 
 	b.Follow("Register a server")
 	b.Fill("name", "Training jobs")
-	b.Fill("url", p.Upstream)
+	b.Fill("url", stack.NewUpstream(t, stack.AwkwardTools...).URL)
 	b.Fill("headers", "Authorization: Bearer hunter2")
 	b.Review("server-new")
 	b.Follow("Register server")
-	b.Expect(plane.Tools["100% done"])
+	b.Expect("<script>console.error('ran')</script>")
+	b.Expect("Schema:")
 	b.Review("tools")
 
 	b.Follow("Write a policy")
@@ -70,7 +68,10 @@ func TestFromSignUpToAGrant(t *testing.T) {
 
 	b.Follow("Watch decisions")
 	b.Expect("Waiting for a call")
-	recordCalls(t, p)
+	for range 11 {
+		stack.Send(t, "POST", s.URL+"/mcp/acme-research/training-jobs", stack.CallBody(t, "stop_training", `{"job": "bert-large"}`),
+			"Authorization", "Bearer "+token, "Content-Type", "application/json", "Accept", "application/json, text/event-stream").Want(200)
+	}
 	b.Expect("Rate limited")
 	b.Click("stop_training")
 	b.Expect("Careful stops, version 1")
@@ -94,37 +95,63 @@ func TestFromSignUpToAGrant(t *testing.T) {
 
 	b.Click("Acme Research\nada@example.com")
 	b.Follow("Sign out")
-	b.Visit(p.URL + "/orgs/acme-research/agents")
+	b.Visit(s.URL + "/orgs/acme-research/agents")
 	b.Fill("email", "ada@example.com")
-	b.Fill("password", plane.Password)
+	b.Fill("password", stack.Password)
 	b.Follow("Sign in")
 	b.Expect("Nightly trainer")
 }
 
-// recordCalls logs two calls by the grant that the browser made.
-func recordCalls(t *testing.T, p *plane.Plane) {
-	t.Helper()
-	token, err := p.Service.Login(t.Context(), "ada@example.com", plane.Password)
-	var who control.Identity
-	if err == nil {
-		who, err = p.Service.Authenticate(t.Context(), token)
+func TestCheckTryRollBackAndReset(t *testing.T) {
+	t.Parallel()
+	s := stack.Start(t)
+	acme := s.Tenant("Acme")
+	b := browser.Open(t)
+	b.Visit(s.URL + acme.Path(serverPath+"/policies/{policy}"))
+	b.Fill("email", acme.Email)
+	b.Fill("password", stack.Password)
+	b.Follow("Sign in")
+	b.Follow("Check")
+	b.Expect("No errors and no warnings")
+
+	const draft = `{
+  "version": "1",
+  "default": "deny",
+  "tools": {
+    "list_job": {},
+    "stop_training": {"deny_if": [{"path": "args.cost", "op": "gt", "value": 100}]}
+  }
+}`
+	b.Fill("document", draft)
+	b.Fill("tool", "stop_training")
+	b.Fill("arguments", `{"cost": 250}`)
+	b.Follow("Try the call")
+	b.Expect("/tools/stop_training/deny_if/0")
+	if kept, marked := b.Value("document"), b.Text(`.gutter [data-tone="warning"]`); kept != draft || marked != "5" {
+		t.Errorf("the editor marked line %s and kept %q", marked, kept)
 	}
-	if err != nil {
-		t.Fatal(err)
+	b.Review("policy-trial")
+	acme.Policy.Get("").Has("version", "1")
+	b.Follow("Save policy")
+	b.Expect("Version 2 is saved and in force. See the warnings")
+
+	b.Follow("History")
+	b.Expect(`"list_job": {}`)
+	b.Follow("Version 1")
+	b.Review("history")
+	b.Click("Roll back")
+	b.Expect("Roll back to version 1?")
+	b.Follow("Roll back")
+	b.Expect("Version 3 is saved")
+
+	for range 8 {
+		acme.Agent.Call("list_jobs", "").Decided("allowed")
 	}
-	org, err := p.Service.Org(t.Context(), who, "acme-research")
-	if err != nil {
-		t.Fatal(err)
-	}
-	grants, err := org.Grants(t.Context(), "training-jobs", store.Page{})
-	if err != nil || len(grants.Items) != 1 {
-		t.Fatalf("got %v, %v", grants, err)
-	}
-	grant := grants.Items[0]
-	p.Record(org, grant, store.Decision{
-		Tool: "stop_training", Arguments: []byte(`{"job": "bert-large"}`), PolicyID: grant.PolicyID, PolicyVersion: new(1),
-		Decision: "deny", Code: "rate_limited", Rule: "/tools/stop_training/limits/0", Outcome: store.OutcomeRefused,
-		Message: "stop_training is limited to 10 calls a minute. Retry in 42 s.",
-	})
-	p.Record(org, grant, store.Decision{Tool: "list_jobs", Decision: "allow", Code: "allowed", Outcome: store.OutcomeOK, DurationMS: 12})
+	b.Visit(s.URL + acme.Path(serverPath+"/grants/{grant}"))
+	b.Expect("8 of 10")
+	b.Review("grant")
+	b.Click("Reset")
+	b.Expect("Reset calls to zero?")
+	b.Follow("Reset")
+	b.Expect("0 of 10")
 }

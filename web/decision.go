@@ -26,11 +26,11 @@ func decisionsPage(r *request) (err error) {
 	if err != nil {
 		return err
 	}
-	servers, err := everything(func(page store.Page) (store.List[store.Server], error) { return r.org.Servers(ctx, page) })
+	servers, err := store.All(func(page store.Page) (store.List[store.Server], error) { return r.org.Servers(ctx, page) })
 	if err != nil {
 		return err
 	}
-	agents, err := everything(func(page store.Page) (store.List[store.Agent], error) { return r.org.Agents(ctx, page) })
+	agents, err := store.All(func(page store.Page) (store.List[store.Agent], error) { return r.org.Agents(ctx, page) })
 	if err != nil {
 		return err
 	}

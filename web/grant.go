@@ -31,7 +31,7 @@ func grantsPage(r *request) error {
 }
 
 func policyOptions(r *request) (options []ui.Option, _ error) {
-	policies, err := everything(func(page store.Page) (store.List[store.Policy], error) {
+	policies, err := store.All(func(page store.Page) (store.List[store.Policy], error) {
 		return r.org.Policies(r.Context(), r.server.Slug, page)
 	})
 	for _, saved := range policies {
@@ -64,7 +64,13 @@ func grantPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.show(grantView(r, grant, policies))
+	// The grant must stay editable while its counters are out of reach.
+	usage, err := r.org.GrantUsage(r.Context(), r.server.Slug, grant.ID.String())
+	var unread string
+	if err != nil {
+		unread = r.explain(err).Message
+	}
+	return r.show(grantView(r, grant, policies, usageView(r, grant, usage.Items, unread)))
 }
 
 func grantInput(r *request) (control.GrantInput, error) {

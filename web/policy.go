@@ -40,21 +40,39 @@ func policyPage(r *request) error {
 }
 
 func showEditor(r *request, saved store.Policy, source string) error {
-	tools, err := everything(func(page store.Page) (store.List[store.Tool], error) {
+	tools, err := store.All(func(page store.Page) (store.List[store.Tool], error) {
 		return r.org.Tools(r.Context(), r.server.Slug, page)
 	})
 	if err != nil {
 		return err
 	}
 	tools = slices.DeleteFunc(tools, func(tool store.Tool) bool { return tool.Status == store.ToolRemoved })
-	return r.show(policyView(r, saved, source, tools))
+	draft := editor{saved: saved, source: source, text: r.typed("document", source), tools: tools}
+	if draft.check, err = r.org.CheckPolicy(r.Context(), r.server.Slug, []byte(draft.text)); err != nil {
+		return err
+	}
+	if draft.trial, err = tryCall(r, draft.text); err != nil {
+		return err
+	}
+	return r.show(policyView(r, draft))
 }
 
-func (r *request) marks() (marks []ui.Mark) {
-	if r.refusal != nil {
-		for _, problem := range r.refusal.Problems {
-			marks = append(marks, ui.Mark{Line: problem.Line, Column: problem.Column, Message: problem.Message})
-		}
+// editor is what the policy page shows. source is the saved text, and text what is in the editor.
+type editor struct {
+	saved        store.Policy
+	source, text string
+	tools        []store.Tool
+	check        control.PolicyCheck
+	trial        trial
+}
+
+func (e editor) marks() (marks []ui.Mark) {
+	problems, tone := e.check.Errors, ui.Bad
+	if e.check.Valid {
+		problems, tone = e.check.Warnings, ui.Warning
+	}
+	for _, problem := range problems {
+		marks = append(marks, ui.Mark{Line: problem.Line, Column: problem.Column, Tone: tone, Message: problem.Message})
 	}
 	return marks
 }
@@ -75,7 +93,10 @@ func policyInput(r *request) control.PolicyInput {
 }
 
 func createPolicy(r *request) error {
-	_, err := r.org.CreatePolicy(r.Context(), r.server.Slug, policyInput(r))
+	saved, err := r.org.CreatePolicy(r.Context(), r.server.Slug, policyInput(r))
+	if len(saved.Warnings) > 0 {
+		return r.done(err, r.serverURL("policies", saved.ID.String()), savedNotice(saved))
+	}
 	return r.done(err, r.serverURL("policies"), "Policy saved. Create a grant to put an agent under it.")
 }
 
@@ -85,7 +106,15 @@ func updatePolicy(r *request) (err error) {
 		return invalid("The form does not say which version was edited. Reload the page.")
 	}
 	saved, err := r.org.UpdatePolicy(r.Context(), r.server.Slug, r.PathValue("policy"), in)
-	return r.done(err, r.serverURL("policies", saved.ID.String()), fmt.Sprintf("Version %d is saved and in force.", saved.Version))
+	return r.done(err, r.serverURL("policies", saved.ID.String()), savedNotice(saved))
+}
+
+func savedNotice(saved control.SavedPolicy) string {
+	notice := fmt.Sprintf("Version %d is saved and in force.", saved.Version)
+	if len(saved.Warnings) > 0 {
+		notice += " See the warnings under the document."
+	}
+	return notice
 }
 
 func deletePolicy(r *request) error {

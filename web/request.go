@@ -92,15 +92,3 @@ func (r *request) nextPage(cursor string) string {
 	query.Set("cursor", cursor)
 	return "?" + query.Encode()
 }
-
-// everything reads a list to its end, for a select.
-func everything[T any](list func(store.Page) (store.List[T], error)) (all []T, _ error) {
-	page := store.Page{Limit: store.MaxPageSize}
-	for {
-		found, err := list(page)
-		all = append(all, found.Items...)
-		if page.Cursor = found.NextCursor; err != nil || page.Cursor == "" {
-			return all, err
-		}
-	}
-}

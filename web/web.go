@@ -58,14 +58,17 @@ func (s *site) routes() {
 	s.action(serverPath+"/tools/pause", pauseTool)
 
 	s.page(serverPath+"/policies", policiesPage)
-	s.form(serverPath+"/policies/new", newPolicyPage, createPolicy)
-	s.form(serverPath+"/policies/{policy}", policyPage, updatePolicy)
+	s.form(serverPath+"/policies/new", newPolicyPage, unlessTrying(newPolicyPage, createPolicy))
+	s.form(serverPath+"/policies/{policy}", policyPage, unlessTrying(policyPage, updatePolicy))
+	s.page(serverPath+"/policies/{policy}/history", historyPage)
+	s.action(serverPath+"/policies/{policy}/rollback", rollBackPolicy)
 	s.action(serverPath+"/policies/{policy}/delete", deletePolicy)
 
 	s.page(serverPath+"/grants", grantsPage)
 	s.form(serverPath+"/grants/new", newGrantPage, createGrant)
 	s.form(serverPath+"/grants/{grant}", grantPage, updateGrant)
 	s.action(serverPath+"/grants/{grant}/pause", pauseGrant)
+	s.action(serverPath+"/grants/{grant}/reset", resetCounter)
 	s.action(serverPath+"/grants/{grant}/revoke", revokeGrant)
 
 	s.page(orgPath+"/agents", agentsPage)

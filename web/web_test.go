@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -10,7 +11,8 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/toolgate/toolgate/internal/testenv/plane"
+	"github.com/toolgate/toolgate/internal/config"
+	"github.com/toolgate/toolgate/internal/testenv/stack"
 	"github.com/toolgate/toolgate/web"
 )
 
@@ -18,8 +20,14 @@ const serverPath = "/orgs/{org}/servers/{server}"
 
 type visitor struct {
 	t     *testing.T
-	plane *plane.Plane
+	site  chi.Router
 	token string
+}
+
+func newVisitor(t *testing.T, s *stack.Stack, token string) visitor {
+	site := chi.NewRouter()
+	web.Mount(site, s.Control, slog.New(slog.NewTextHandler(t.Output(), nil)))
+	return visitor{t, site, token}
 }
 
 // expect sends a request such as "GET /login" and checks its status. Headers come as name, value.
@@ -33,7 +41,7 @@ func (v visitor) expect(status int, line, form string, headers ...string) *httpt
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	reply := httptest.NewRecorder()
-	v.plane.Router.ServeHTTP(reply, request)
+	v.site.ServeHTTP(reply, request)
 	if reply.Code != status {
 		v.t.Errorf("%s: got %d, want %d\n%s", line, reply.Code, status, reply.Body)
 	}
@@ -63,6 +71,10 @@ var routeCases = []routeCase{
 	{"POST " + serverPath + "/policies/new", "name=Open&document=version: 1%0Adefault: allow", 303},
 	{"GET " + serverPath + "/policies/{policy}", "", 200},
 	{"POST " + serverPath + "/policies/{policy}", "version=1&document=version: 1%0Adefault: allow", 303},
+	{"POST " + serverPath + "/policies/{policy}", "intent=try&tool=list_jobs&document=version: 1%0Adefault: allow", 200},
+	{"GET " + serverPath + "/policies/{policy}/history", "", 200},
+	{"POST " + serverPath + "/policies/{policy}/rollback", "version=1&current=2", 303},
+	{"POST " + serverPath + "/grants/{grant}/reset", "counter=calls&window=3600", 303},
 	{"GET " + serverPath + "/grants", "", 200},
 	{"GET " + serverPath + "/grants/new", "", 200},
 	{"POST " + serverPath + "/grants/new", "name=Second&policy=none&days=7", 200},
@@ -79,18 +91,18 @@ var routeCases = []routeCase{
 
 func TestEveryPageIsClosedToOtherOrganisationsAndSites(t *testing.T) {
 	t.Parallel()
-	p := plane.Start(t, web.Mount)
-	acme, rival := p.Tenant("Acme"), p.Tenant("Rival")
-	owner, outsider, stranger := visitor{t, p, acme.Token}, visitor{t, p, rival.Token}, visitor{t, p, ""}
+	s := stack.Start(t)
+	acme, rival := s.Tenant("Acme"), s.Tenant("Rival")
+	owner, outsider, stranger := newVisitor(t, s, acme.Token), newVisitor(t, s, rival.Token), newVisitor(t, s, "")
 
-	_ = chi.Walk(p.Router, func(method, path string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+	_ = chi.Walk(owner.site, func(method, path string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		if strings.HasPrefix(path, "/orgs/") && !slices.ContainsFunc(routeCases, func(c routeCase) bool { return c.route == method+" "+path }) {
 			t.Errorf("%s %s has no case", method, path)
 		}
 		return nil
 	})
 	for _, c := range routeCases {
-		form := strings.ReplaceAll(c.form, "UPSTREAM", p.Upstream)
+		form := strings.ReplaceAll(c.form, "UPSTREAM", acme.Upstream.URL)
 		for _, line := range rival.Trespasses(c.route, acme) {
 			if strings.Contains(outsider.expect(404, line, form).Body.String(), "Acme") {
 				t.Errorf("%s shows Acme's data", line)
@@ -112,15 +124,14 @@ func TestEveryPageIsClosedToOtherOrganisationsAndSites(t *testing.T) {
 
 func TestSignInSetsAHardenedCookieAndStaysOnTheSite(t *testing.T) {
 	t.Parallel()
-	p := plane.Start(t, web.Mount)
-	p.Service.Config.PublicURL = "https://toolgate.example.com"
-	p.Tenant("Acme")
+	s := stack.Start(t, func(c *config.Config) { c.PublicURL = "https://toolgate.example.com" })
+	email := s.SignUp().Email
 	for next, want := range map[string]string{
 		"/orgs/acme/decisions?tool=a": "/orgs/acme/decisions?tool=a",
 		"//example.com":               "/",
 		`/orgs/../\example.com`:       "/",
 	} {
-		reply := visitor{t, p, ""}.expect(303, "POST /login?next="+url.QueryEscape(next), "email=admin@acme.example.com&password="+plane.Password).Result()
+		reply := newVisitor(t, s, "").expect(303, "POST /login?next="+url.QueryEscape(next), url.Values{"email": {email}, "password": {stack.Password}}.Encode()).Result()
 		cookie := reply.Cookies()[0]
 		if cookie.Name != "__Host-toolgate_session" || !cookie.Secure || !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode {
 			t.Errorf("weak cookie %s", cookie.Name)
@@ -133,11 +144,11 @@ func TestSignInSetsAHardenedCookieAndStaysOnTheSite(t *testing.T) {
 
 func TestRefusedFormsKeepTextButNotSecrets(t *testing.T) {
 	t.Parallel()
-	p := plane.Start(t, web.Mount)
-	acme := p.Tenant("Acme")
-	v := visitor{t, p, acme.Token}
+	s := stack.Start(t)
+	acme := s.Tenant("Acme")
+	v := newVisitor(t, s, acme.Token)
 
-	page := v.expect(422, acme.Path("POST /orgs/{org}/servers/new"), "name=Typed&headers=hunter2&url="+p.Upstream).Body.String()
+	page := v.expect(422, acme.Path("POST /orgs/{org}/servers/new"), "name=Typed&headers=hunter2&url="+acme.Upstream.URL).Body.String()
 	if !strings.Contains(page, `value="Typed"`) || !strings.Contains(page, "Line 1 of the credentials") || strings.Contains(page, "hunter2") {
 		t.Error(page)
 	}

@@ -73,7 +73,7 @@ func New(ctx context.Context, cfg config.Config, listener net.Listener, log *slo
 		Config: cfg, DB: a.db, Keys: keys, Upstreams: upstreams, Counters: a.counters, Recorder: a.recorder, Log: log,
 	})
 	catalogues := &catalogue.Syncer{DB: a.db, Upstreams: upstreams, Changed: a.gateway.Changed}
-	a.Control = control.New(control.Parts{Config: cfg, DB: a.db, Keys: keys, Catalogues: catalogues, Changed: a.gateway.Changed})
+	a.Control = control.New(control.Parts{Config: cfg, DB: a.db, Keys: keys, Catalogues: catalogues, Counters: a.counters, Changed: a.gateway.Changed})
 	return a, nil
 }
 

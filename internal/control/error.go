@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -22,6 +23,7 @@ const (
 	Conflict        Kind = http.StatusConflict
 	Stale           Kind = http.StatusPreconditionFailed
 	Invalid         Kind = http.StatusUnprocessableEntity
+	Unavailable     Kind = http.StatusServiceUnavailable
 )
 
 // Error is a refusal that is fit to show. Any other error from this package is a fault, to be logged.
@@ -48,8 +50,9 @@ func invalid(field, format string, args ...any) *Error {
 
 // invalidBecause passes on a lower package's reason as a sentence.
 func invalidBecause(field string, cause error) *Error {
-	first, size := utf8.DecodeRuneInString(cause.Error())
-	return invalid(field, "%c%s.", unicode.ToUpper(first), cause.Error()[size:])
+	reason := strings.TrimSuffix(cause.Error(), ".")
+	first, size := utf8.DecodeRuneInString(reason)
+	return invalid(field, "%c%s.", unicode.ToUpper(first), reason[size:])
 }
 
 // nameTaken explains a duplicate, and leaves any other error as it is.

@@ -15,6 +15,7 @@ const (
 	ManagePolicies Permission = "change policies or the catalogue"
 	ManageServers  Permission = "change servers"
 	ManageGrants   Permission = "change agents or grants"
+	ResetCounters  Permission = "reset counters"
 	ManageOrg      Permission = "change the organisation"
 )
 

@@ -20,7 +20,7 @@ type PolicyInput struct {
 	IfVersion int
 }
 
-// SavedPolicy is a policy, with what looked doubtful when it was saved.
+// SavedPolicy is a policy, with what looks doubtful beside the server's catalogue.
 type SavedPolicy struct {
 	store.Policy
 	Warnings []policy.Problem `json:"warnings"`
@@ -48,6 +48,22 @@ func (o *Org) Policy(ctx context.Context, serverRef, id string) (store.Policy, e
 	})
 }
 
+// PolicyWithWarnings is [Org.Policy], checked against the catalogue as it is now.
+func (o *Org) PolicyWithWarnings(ctx context.Context, serverRef, id string) (SavedPolicy, error) {
+	return readPolicy(ctx, o, serverRef, id, func(tx *store.Tx, saved store.Policy) (SavedPolicy, error) {
+		check, err := checkPolicy(ctx, tx, saved.ServerID, written(saved.Source, saved.Document))
+		return SavedPolicy{Policy: saved, Warnings: append(check.Errors, check.Warnings...)}, err
+	})
+}
+
+// written is a saved version's text: its source where that was kept, or else its document.
+func written(source string, document json.RawMessage) []byte {
+	if source != "" {
+		return []byte(source)
+	}
+	return document
+}
+
 // CreatePolicy saves a policy's first version.
 func (o *Org) CreatePolicy(ctx context.Context, serverRef string, in PolicyInput) (SavedPolicy, error) {
 	return changeIn(ctx, o, ManagePolicies, "policy.create", serverRef, func(tx *store.Tx, server store.Server) (edit[SavedPolicy], error) {
@@ -57,13 +73,21 @@ func (o *Org) CreatePolicy(ctx context.Context, serverRef string, in PolicyInput
 
 // UpdatePolicy saves a policy's next version.
 func (o *Org) UpdatePolicy(ctx context.Context, serverRef, id string, in PolicyInput) (SavedPolicy, error) {
-	return changeIn(ctx, o, ManagePolicies, "policy.update", serverRef, func(tx *store.Tx, server store.Server) (done edit[SavedPolicy], _ error) {
+	return o.revisePolicy(ctx, "policy.update", serverRef, id, in.IfVersion, func(*store.Tx, store.Policy) (PolicyInput, error) { return in, nil })
+}
+
+func (o *Org) revisePolicy(ctx context.Context, action, serverRef, id string, ifVersion int, next func(*store.Tx, store.Policy) (PolicyInput, error)) (SavedPolicy, error) {
+	return changeIn(ctx, o, ManagePolicies, action, serverRef, func(tx *store.Tx, server store.Server) (done edit[SavedPolicy], _ error) {
 		before, err := findPolicy(ctx, tx, server, id)
 		if err != nil {
 			return done, err
 		}
-		if in.IfVersion != 0 && in.IfVersion != before.Version {
-			return done, refuse(Stale, "The policy has changed since version %d: %s saved version %d.", in.IfVersion, before.Author, before.Version)
+		if ifVersion != 0 && ifVersion != before.Version {
+			return done, refuse(Stale, "The policy has changed since version %d: %s saved version %d.", ifVersion, before.Author, before.Version)
+		}
+		in, err := next(tx, before)
+		if err != nil {
+			return done, err
 		}
 		done, err = o.savePolicy(ctx, tx, before, in)
 		done.before = &SavedPolicy{Policy: before}
@@ -89,8 +113,12 @@ func (o *Org) savePolicy(ctx context.Context, tx *store.Tx, next store.Policy, i
 	if err := tx.SavePolicy(ctx, next); err != nil {
 		return done, nameTaken(err, "a policy", next.Name)
 	}
+	warnings, err := policyWarnings(ctx, tx, next.ServerID, parsed)
+	if err != nil {
+		return done, err
+	}
 	saved, err := tx.Policy(ctx, next.ServerID, next.ID)
-	return edit[SavedPolicy]{id: saved.ID, name: saved.Name, after: &SavedPolicy{Policy: saved, Warnings: []policy.Problem{}}}, err
+	return edit[SavedPolicy]{id: saved.ID, name: saved.Name, after: &SavedPolicy{Policy: saved, Warnings: warnings}}, err
 }
 
 func parsePolicy(source []byte) (*policy.Policy, error) {

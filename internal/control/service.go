@@ -7,6 +7,7 @@ package control
 import (
 	"github.com/toolgate/toolgate/internal/catalogue"
 	"github.com/toolgate/toolgate/internal/config"
+	"github.com/toolgate/toolgate/internal/limit"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store"
 )
@@ -18,6 +19,7 @@ type Service struct {
 	db         *store.DB
 	keys       *secret.Keyring
 	catalogues *catalogue.Syncer
+	counters   limit.Store
 	changed    func(store.OrgVersion)
 }
 
@@ -27,11 +29,12 @@ type Parts struct {
 	DB         *store.DB
 	Keys       *secret.Keyring
 	Catalogues *catalogue.Syncer
+	Counters   limit.Store
 	// Changed hears of each change as it commits, before its reply is sent.
 	Changed func(store.OrgVersion)
 }
 
 // New returns the control plane.
 func New(parts Parts) *Service {
-	return &Service{Config: parts.Config, db: parts.DB, keys: parts.Keys, catalogues: parts.Catalogues, changed: parts.Changed}
+	return &Service{Config: parts.Config, db: parts.DB, keys: parts.Keys, catalogues: parts.Catalogues, counters: parts.Counters, changed: parts.Changed}
 }

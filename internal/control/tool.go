@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 
+	"github.com/toolgate/toolgate/internal/catalogue"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -11,24 +12,41 @@ type ToolInput struct {
 	Paused *bool
 }
 
+func withSchemaWarnings(tool store.Tool) store.Tool {
+	tool.SchemaWarnings = append([]string{}, catalogue.SchemaWarnings(tool.Definition)...)
+	return tool
+}
+
+func findTool(ctx context.Context, tx *store.Tx, server store.Server, name string) (store.Tool, error) {
+	tool, err := tx.Tool(ctx, server.ID, name)
+	if err != nil {
+		return tool, err
+	}
+	return withSchemaWarnings(tool), nil
+}
+
 // Tools lists a server's catalogue by name.
 func (o *Org) Tools(ctx context.Context, serverRef string, page store.Page) (store.List[store.Tool], error) {
 	return readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (store.List[store.Tool], error) {
-		return tx.Tools(ctx, server.ID, page)
+		tools, err := tx.Tools(ctx, server.ID, page)
+		for i, tool := range tools.Items {
+			tools.Items[i] = withSchemaWarnings(tool)
+		}
+		return tools, err
 	})
 }
 
 // Tool finds a tool by its exact name.
 func (o *Org) Tool(ctx context.Context, serverRef, name string) (store.Tool, error) {
 	return readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (store.Tool, error) {
-		return tx.Tool(ctx, server.ID, name)
+		return findTool(ctx, tx, server, name)
 	})
 }
 
 // UpdateTool pauses or resumes a tool under every policy.
 func (o *Org) UpdateTool(ctx context.Context, serverRef, name string, in ToolInput) (store.Tool, error) {
 	return changeIn(ctx, o, ManagePolicies, "tool.update", serverRef, func(tx *store.Tx, server store.Server) (done edit[store.Tool], _ error) {
-		before, err := tx.Tool(ctx, server.ID, name)
+		before, err := findTool(ctx, tx, server, name)
 		if err != nil {
 			return done, err
 		}

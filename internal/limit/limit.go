@@ -79,6 +79,10 @@ type Store interface {
 	Settle(ctx context.Context, org uuid.UUID, calls []uuid.UUID) error
 	// Refund gives back, once, the charges of a call admitted at Result.At.
 	Refund(ctx context.Context, org, call uuid.UUID, at time.Time, charges []Charge) error
+	// Usage returns the total of each counter, in ten-thousandths.
+	Usage(ctx context.Context, org uuid.UUID, counters []Counter) ([]int64, error)
+	// Reset empties a counter.
+	Reset(ctx context.Context, org uuid.UUID, counter Counter) error
 	// Sweep hands the entries of nodes that have gone to record, and drops those
 	// that it accepts. An entry may be handed over more than once.
 	Sweep(ctx context.Context, record func(ctx context.Context, org uuid.UUID, entries [][]byte) error) error

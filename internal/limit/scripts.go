@@ -22,6 +22,8 @@ var (
 	reserveLua string
 	//go:embed lua/undo.lua
 	undoLua string
+	//go:embed lua/usage.lua
+	usageLua string
 )
 
 // What reserve.lua answers.
@@ -34,8 +36,8 @@ const (
 
 // Every script is safe to run twice, because the client retries those that may have run.
 type scripts struct {
-	reserve, undo, settle  *redis.Script
-	renew, lapsed, release *redis.Script
+	reserve, undo, settle, usage *redis.Script
+	renew, lapsed, release       *redis.Script
 }
 
 // newScripts builds the scripts on a piece of Lua that defines now.
@@ -47,6 +49,7 @@ func newScripts(clock string) scripts {
 		reserve: redis.NewScript(library + reserveLua),
 		undo:    redis.NewScript(library + undoLua),
 		settle:  redis.NewScript(constants + journalLua + `drop(KEYS[1], ARGV) return 0`),
+		usage:   redis.NewScript(clock + counterLua + usageLua),
 		renew:   redis.NewScript(clock + renewLua),
 		lapsed:  redis.NewScript(clock + lapsedLua),
 		release: redis.NewScript(clock + releaseLua),
@@ -58,17 +61,21 @@ func orgPrefix(org uuid.UUID) string { return "tg:{" + org.String() + "}:" }
 
 func journalKey(org uuid.UUID) string { return orgPrefix(org) + "journal" }
 
+func counterKey(prefix string, c Counter) string {
+	kind := "rolling:"
+	if c.Calendar {
+		kind = "calendar:"
+	}
+	return prefix + kind + strconv.FormatInt(c.Window.Microseconds(), 10) + ":" + c.Key
+}
+
 // callArguments lays out the KEYS and ARGV that reserve.lua and undo.lua share.
 func callArguments(org, call uuid.UUID, second any, charges []Charge) (keys []string, args []any) {
 	prefix := orgPrefix(org)
 	keys = append(make([]string, 0, 2+len(charges)), prefix+"journal", prefix+"call:"+call.String())
 	args = append(make([]any, 0, 3+len(charges)), call[:], second)
 	for _, c := range charges {
-		kind := "rolling:"
-		if c.Calendar {
-			kind = "calendar:"
-		}
-		keys = append(keys, prefix+kind+strconv.FormatInt(c.Window.Microseconds(), 10)+":"+c.Key)
+		keys = append(keys, counterKey(prefix, c.Counter))
 
 		s, packed := c.schedule(), make([]byte, 0, 40)
 		for _, n := range [...]int64{c.Cost, c.Max, s.origin, s.step, s.tail} {

@@ -52,6 +52,8 @@ type Field struct {
 	Type, Autocomplete string
 	Optional, Mono     bool
 	Autofocus          bool
+	// Suggestions are offered while typing in an input.
+	Suggestions []string
 }
 
 // Option is one choice of a select.
@@ -60,5 +62,6 @@ type Option struct{ Value, Label string }
 // Mark is a message about one place in an editor's text.
 type Mark struct {
 	Line, Column int
+	Tone         Tone
 	Message      string
 }

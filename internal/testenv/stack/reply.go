@@ -96,11 +96,22 @@ func (r Reply) Has(pairs ...string) Reply {
 	return r
 }
 
-// Says fails the test unless the body holds text.
-func (r Reply) Says(text string) Reply {
+// Says fails the test unless the body holds each text.
+func (r Reply) Says(texts ...string) Reply {
 	r.t.Helper()
-	if !strings.Contains(r.Body, text) {
-		r.t.Errorf("no %q in: %.600s", text, r.Body)
+	for _, text := range texts {
+		if !strings.Contains(r.Body, text) {
+			r.t.Errorf("no %q in: %.600s", text, r.Body)
+		}
+	}
+	return r
+}
+
+// Omits fails the test if the body holds text.
+func (r Reply) Omits(text string) Reply {
+	r.t.Helper()
+	if strings.Contains(r.Body, text) {
+		r.t.Errorf("%q is in: %.600s", text, r.Body)
 	}
 	return r
 }

@@ -34,6 +34,19 @@ func (r Resource) Do(method, path string, body any, header ...string) Reply {
 	return Send(r.t, method, r.URL+path, JSON(r.t, body), header...)
 }
 
+// Expect sends a request such as "GET /tools", and fails the test unless it gets this status.
+func (r Resource) Expect(status int, line string, body any, header ...string) Reply {
+	r.t.Helper()
+	method, path, _ := strings.Cut(line, " ")
+	reply := r.Do(method, path, body, header...)
+	if reply.Status != status {
+		r.t.Errorf("%s: status %d, want %d: %.600s", line, reply.Status, status, reply.Body)
+	} else if kind := reply.Header.Get("Content-Type"); status >= 400 && kind != "application/problem+json" {
+		r.t.Errorf("%s: an error came as %s", line, kind)
+	}
+	return reply
+}
+
 // Get reads path under the resource, which must be there.
 func (r Resource) Get(path string) Reply {
 	r.t.Helper()
@@ -67,8 +80,18 @@ type Team struct {
 // SignUp makes an account with an organisation of its own.
 func (s *Stack) SignUp() Team {
 	s.t.Helper()
-	api, email := Resource{URL: s.URL + "/api/v1", t: s.t}, unique("user")+"@example.com"
-	reply := api.Do(http.MethodPost, "/auth/signup", Fields{"email": email, "password": Password, "organisation": "Acme"}).Want(http.StatusCreated)
+	return s.signUp(unique("user")+"@example.com", "Acme")
+}
+
+// API is the root of the REST API, as the holder of a token sees it.
+func (s *Stack) API(token string) Resource {
+	return Resource{URL: s.URL + "/api/v1", Token: token, t: s.t}
+}
+
+func (s *Stack) signUp(email, organisation string) Team {
+	s.t.Helper()
+	api := s.API("")
+	reply := api.Do(http.MethodPost, "/auth/signup", Fields{"email": email, "password": Password, "organisation": organisation}).Want(http.StatusCreated)
 	api.ID, api.Token = reply.Text("organisation.id"), reply.Text("token")
 	api.URL += "/orgs/" + api.ID
 	return Team{Resource: api, Email: email, Slug: reply.Text("organisation.slug")}

@@ -25,8 +25,16 @@ for (const editor of document.querySelectorAll("[data-editor]")) {
   text.addEventListener("input", number);
   text.addEventListener("scroll", () => (gutter.scrollTop = text.scrollTop));
   for (const mark of marks) {
-    gutter.children[mark.dataset.line - 1]?.classList.add("marked");
+    const line = gutter.children[mark.dataset.line - 1];
+    line?.classList.add("marked");
+    line?.setAttribute("data-tone", mark.parentElement.dataset.tone);
     mark.addEventListener("click", () => jump(mark.dataset));
   }
-  if (marks.length) jump(marks[0].dataset);
+  const error = editor.querySelector('[data-tone="bad"] > [data-line]');
+  if (error) jump(error.dataset);
+
+  // Such a form takes the unsaved text along, and the page that answers it shows that text again.
+  document.querySelector("[data-with-editor]")?.addEventListener("formdata", ({ formData }) => {
+    for (const [name, value] of new FormData(text.form)) formData.set(name, value);
+  });
 }

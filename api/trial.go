@@ -1,0 +1,36 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/judge"
+)
+
+type draft struct {
+	Document document `json:"document"`
+}
+
+type trialCall struct {
+	Tool      string          `json:"tool"`
+	Arguments json.RawMessage `json:"arguments,omitempty" doc:"An object"`
+	GrantID   string          `json:"grant_id,omitempty" doc:"The caller, for pauses and for conditions on the grant. It need not be under this policy"`
+	Document  document        `json:"document,omitempty"`
+}
+
+func trialRoutes(rs routes) {
+	handle(rs, post(serverPath+"/policies/check", "Check a policy"), func(ctx context.Context, in *struct {
+		InServer
+		Body draft
+	}) (control.PolicyCheck, error) {
+		return org(ctx).CheckPolicy(ctx, in.Server, in.Body.Document)
+	})
+	handle(rs, post(policyPath+"/evaluate", "Evaluate a call"), func(ctx context.Context, in *struct {
+		InPolicy
+		Body trialCall
+	}) (judge.Report, error) {
+		call := in.Body
+		return org(ctx).TryCall(ctx, in.Server, in.Policy, control.Trial{Tool: call.Tool, Arguments: call.Arguments, Grant: call.GrantID, Source: call.Document})
+	})
+}

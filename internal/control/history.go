@@ -1,0 +1,95 @@
+package control
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/toolgate/toolgate/internal/textdiff"
+	"github.com/toolgate/toolgate/store"
+)
+
+// PolicyDiff is how one version of a policy differs from another.
+type PolicyDiff struct {
+	From int    `json:"from" doc:"0 stands for nothing, before the first version"`
+	To   int    `json:"to"`
+	Diff string `json:"diff" doc:"In unified format, and empty if they are the same"`
+}
+
+// readPolicy is read for something that belongs to a policy.
+func readPolicy[T any](ctx context.Context, o *Org, serverRef, id string, query func(*store.Tx, store.Policy) (T, error)) (T, error) {
+	return readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (none T, _ error) {
+		current, err := findPolicy(ctx, tx, server, id)
+		if err != nil {
+			return none, err
+		}
+		return query(tx, current)
+	})
+}
+
+func findVersion(ctx context.Context, tx *store.Tx, current store.Policy, version int) (store.PolicyVersion, error) {
+	found, err := tx.PolicyVersion(ctx, current.ID, version)
+	if errors.Is(err, store.ErrNotFound) {
+		return found, refuse(NotFound, "The policy has no version %d. Its latest is %d.", version, current.Version)
+	}
+	return found, err
+}
+
+// PolicyHistory lists a policy's versions, newest first.
+func (o *Org) PolicyHistory(ctx context.Context, serverRef, id string, page store.Page) (store.List[store.PolicyRevision], error) {
+	return readPolicy(ctx, o, serverRef, id, func(tx *store.Tx, current store.Policy) (store.List[store.PolicyRevision], error) {
+		return tx.PolicyHistory(ctx, current.ID, page)
+	})
+}
+
+// PolicyVersion returns a policy as it was at one version.
+func (o *Org) PolicyVersion(ctx context.Context, serverRef, id string, version int) (store.PolicyVersion, error) {
+	return readPolicy(ctx, o, serverRef, id, func(tx *store.Tx, current store.Policy) (store.PolicyVersion, error) {
+		return findVersion(ctx, tx, current, version)
+	})
+}
+
+// DiffPolicy compares two versions. Left at zero, to is the current version and from the one before to.
+func (o *Org) DiffPolicy(ctx context.Context, serverRef, id string, from, to int) (PolicyDiff, error) {
+	return readPolicy(ctx, o, serverRef, id, func(tx *store.Tx, current store.Policy) (diff PolicyDiff, err error) {
+		diff.To = cmp.Or(to, current.Version)
+		diff.From = cmp.Or(from, diff.To-1)
+		var before, after store.PolicyVersion
+		if after, err = findVersion(ctx, tx, current, diff.To); err == nil && diff.From != 0 {
+			before, err = findVersion(ctx, tx, current, diff.From)
+		}
+		if err != nil {
+			return diff, err
+		}
+		// Set beside plain JSON, YAML would differ on every line.
+		asWritten := after.Source != "" && (before.Source != "" || diff.From == 0)
+		diff.Diff = textdiff.Unified(fmt.Sprint("version ", diff.From), fmt.Sprint("version ", diff.To), lines(before, asWritten), lines(after, asWritten))
+		return diff, nil
+	})
+}
+
+// lines is a version's text for comparing. Line ends are no change: a browser sends CRLF whatever was typed.
+func lines(version store.PolicyVersion, asWritten bool) string {
+	if version.Version == 0 {
+		return ""
+	}
+	text := version.Source
+	if !asWritten {
+		var indented bytes.Buffer
+		_ = json.Indent(&indented, version.Document, "", "  ") // Postgres holds it as JSON.
+		text = indented.String()
+	}
+	return strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n") + "\n"
+}
+
+// RollBackPolicy saves an earlier version again, as the next one. ifVersion is as in [PolicyInput].
+func (o *Org) RollBackPolicy(ctx context.Context, serverRef, id string, version, ifVersion int) (SavedPolicy, error) {
+	return o.revisePolicy(ctx, "policy.rollback", serverRef, id, ifVersion, func(tx *store.Tx, current store.Policy) (PolicyInput, error) {
+		earlier, err := findVersion(ctx, tx, current, version)
+		return PolicyInput{Source: written(earlier.Source, earlier.Document)}, err
+	})
+}

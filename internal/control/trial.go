@@ -1,0 +1,126 @@
+package control
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/catalogue"
+	"github.com/toolgate/toolgate/internal/judge"
+	"github.com/toolgate/toolgate/policy"
+	"github.com/toolgate/toolgate/store"
+)
+
+// PolicyCheck is what is wrong or doubtful in a document.
+type PolicyCheck struct {
+	Valid    bool             `json:"valid"`
+	Errors   []policy.Problem `json:"errors"`
+	Warnings []policy.Problem `json:"warnings" doc:"Given once there are no errors"`
+}
+
+// CheckPolicy checks a document against a server's catalogue, and saves nothing.
+func (o *Org) CheckPolicy(ctx context.Context, serverRef string, source []byte) (PolicyCheck, error) {
+	return readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (PolicyCheck, error) {
+		return checkPolicy(ctx, tx, server.ID, source)
+	})
+}
+
+func checkPolicy(ctx context.Context, tx *store.Tx, server uuid.UUID, source []byte) (PolicyCheck, error) {
+	parsed, err := policy.Parse(source)
+	if problems, ok := errors.AsType[policy.Problems](err); ok {
+		return PolicyCheck{Errors: problems, Warnings: []policy.Problem{}}, nil
+	} else if err != nil {
+		return PolicyCheck{}, err
+	}
+	warnings, err := policyWarnings(ctx, tx, server, parsed)
+	return PolicyCheck{Valid: true, Errors: []policy.Problem{}, Warnings: warnings}, err
+}
+
+func policyWarnings(ctx context.Context, tx *store.Tx, server uuid.UUID, parsed *policy.Policy) ([]policy.Problem, error) {
+	tools, err := tx.Catalogue(ctx, server)
+	return append([]policy.Problem{}, parsed.Warnings(catalogue.NewSnapshot(tools).Tools())...), err
+}
+
+// Trial is a call to judge without making it.
+type Trial struct {
+	Tool string
+	// Arguments is JSON, or empty for none.
+	Arguments []byte
+	// Grant is the id of the caller. Without one, the caller has no name, owner or labels.
+	Grant string
+	// Source, unless nil, is a document to judge by in place of the saved one.
+	Source []byte
+}
+
+// TryCall judges a call as the gateway would if every counter were empty. It charges and logs
+// nothing. A trial that brings its own document needs no policy id.
+func (o *Org) TryCall(ctx context.Context, serverRef, id string, trial Trial) (judge.Report, error) {
+	return readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (none judge.Report, _ error) {
+		if id != "" {
+			saved, err := findPolicy(ctx, tx, server, id)
+			if err != nil {
+				return none, err
+			}
+			if trial.Source == nil {
+				trial.Source = saved.Document
+			}
+		}
+		if trial.Tool == "" {
+			return none, invalid("tool", "The tool is missing.")
+		}
+		access, err := o.trialAccess(ctx, tx, server, trial.Grant)
+		if err != nil {
+			return none, err
+		}
+		parsed, err := parsePolicy(trial.Source)
+		if err != nil {
+			return none, err
+		}
+		arguments, err := trial.arguments()
+		if err != nil {
+			return none, err
+		}
+		tools, err := tx.Catalogue(ctx, server.ID)
+		if err != nil {
+			return none, err
+		}
+		simulation := judge.NewSimulation(parsed, catalogue.NewSnapshot(tools))
+		simulation.ServerPaused = server.Paused
+		verdict, err := simulation.Call(access, "", trial.Tool, arguments, time.Now())
+		if errors.Is(err, judge.ErrUnreadable) {
+			return none, invalidBecause("arguments", err)
+		}
+		return verdict.Report(), err
+	})
+}
+
+func (o *Org) trialAccess(ctx context.Context, tx *store.Tx, server store.Server, ref string) (store.Access, error) {
+	if ref == "" {
+		return store.Access{OrgID: o.ID, ServerID: server.ID}, nil
+	}
+	grant, err := o.grant(ctx, tx, server, ref)
+	switch {
+	case errors.Is(explain(err), errNotFound):
+		return store.Access{}, &Error{Kind: NotFound, Field: "grant_id", Message: "This server has no such grant."}
+	case err != nil:
+		return store.Access{}, err
+	case grant.Status == "revoked" || grant.Status == "expired":
+		return store.Access{}, &Error{Kind: Conflict, Field: "grant_id", Message: "The grant is " + grant.Status + ", so its calls never reach a policy."}
+	}
+	return tx.Access(ctx, grant.ID)
+}
+
+// arguments returns the one JSON value that was given, or nil.
+func (t Trial) arguments() (value json.RawMessage, _ error) {
+	if len(bytes.TrimSpace(t.Arguments)) == 0 {
+		return nil, nil
+	}
+	if err := json.Unmarshal(t.Arguments, &value); err != nil {
+		return nil, invalid("arguments", "The arguments are not JSON: %v.", err)
+	}
+	return value, nil
+}

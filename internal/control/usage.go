@@ -1,0 +1,169 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/judge"
+	"github.com/toolgate/toolgate/internal/limit"
+	"github.com/toolgate/toolgate/policy"
+	"github.com/toolgate/toolgate/store"
+)
+
+// Usage is how much of one count is spent.
+type Usage struct {
+	Counter       string       `json:"counter"`
+	Scope         policy.Scope `json:"scope" doc:"For session, this is the count of calls made outside any session"`
+	WindowSeconds int64        `json:"window_seconds"`
+	Reset         string       `json:"reset" enum:"rolling,calendar"`
+	Used          float64      `json:"used"`
+	Max           float64      `json:"max"`
+	Remaining     float64      `json:"remaining"`
+	Rule          string       `json:"rule" doc:"The JSON pointer of the limit that sets max"`
+	Key           string       `json:"key" doc:"With window_seconds and reset, this identifies the count in the organisation"`
+	GrantIDs      []uuid.UUID  `json:"grant_ids" doc:"Those of the grants asked about that share this count"`
+
+	charge limit.Charge
+}
+
+// spent returns the usage at this total. An amount has at most 15 digits, which a float64 keeps.
+func (u Usage) spent(total int64) Usage {
+	const unit = float64(policy.Unit)
+	u.Used, u.Max, u.Remaining = float64(total)/unit, float64(u.charge.Max)/unit, float64(max(u.charge.Max-total, 0))/unit
+	return u
+}
+
+// CounterChoice picks one of a grant's counts. All but the name may be left out, where that is enough.
+type CounterChoice struct {
+	Counter       string
+	Scope         policy.Scope
+	WindowSeconds int64
+	Reset         string
+}
+
+func (c CounterChoice) matches(u Usage) bool {
+	return c.Counter == u.Counter && cmp.Or(c.Scope, u.Scope) == u.Scope &&
+		cmp.Or(c.WindowSeconds, u.WindowSeconds) == u.WindowSeconds && cmp.Or(c.Reset, u.Reset) == u.Reset
+}
+
+// counts lists what the grants' calls can charge under a policy, each count once.
+func counts(saved store.Policy, grants ...store.Grant) ([]Usage, error) {
+	parsed, err := policy.Parse(saved.Document)
+	if err != nil {
+		return nil, fmt.Errorf("read policy %s: %w", saved.ID, err)
+	}
+	limits := parsed.Limits()
+	all, places := []Usage{}, map[limit.Counter]int{}
+	for _, grant := range grants {
+		caller := judge.Caller{Access: store.Access{
+			ServerID: grant.ServerID, GrantID: grant.ID, AgentID: grant.AgentID, OwnerID: grant.OwnerID, PolicyID: grant.PolicyID,
+		}}
+		for i, charge := range caller.Charges(judge.Verdict{Decision: policy.Decision{Charges: limits}}, "") {
+			place, seen := places[charge.Counter]
+			if !seen {
+				place, places[charge.Counter] = len(all), len(all)
+				all = append(all, newUsage(limits[i], charge))
+			}
+			all[place].GrantIDs = append(all[place].GrantIDs, grant.ID)
+		}
+	}
+	return all, nil
+}
+
+func newUsage(written policy.Charge, charge limit.Charge) Usage {
+	usage := Usage{
+		Counter: written.Counter, Scope: written.Scope, WindowSeconds: int64(written.Window / time.Second), Reset: "rolling",
+		Rule: written.Rule, Key: charge.Key, charge: charge,
+	}
+	if written.Calendar {
+		usage.Reset = "calendar"
+	}
+	return usage
+}
+
+func (o *Org) grantCounts(ctx context.Context, tx *store.Tx, server store.Server, ref string) ([]Usage, error) {
+	grant, err := o.grant(ctx, tx, server, ref)
+	if err != nil || grant.PolicyID == nil {
+		return []Usage{}, err
+	}
+	saved, err := tx.Policy(ctx, server.ID, *grant.PolicyID)
+	if err != nil {
+		return nil, err
+	}
+	return counts(saved, grant)
+}
+
+// measure fills in what is spent.
+func (o *Org) measure(ctx context.Context, all []Usage) error {
+	counters := make([]limit.Counter, len(all))
+	for i, usage := range all {
+		counters[i] = usage.charge.Counter
+	}
+	totals, err := o.service.counters.Usage(ctx, o.ID, counters)
+	if err != nil {
+		return refuse(Unavailable, "The counters cannot be read, because Redis does not answer.")
+	}
+	for i, total := range totals {
+		all[i] = all[i].spent(total)
+	}
+	return nil
+}
+
+// GrantUsage lists every count that a grant's calls can charge.
+func (o *Org) GrantUsage(ctx context.Context, serverRef, id string) (store.List[Usage], error) {
+	all, err := readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) ([]Usage, error) {
+		return o.grantCounts(ctx, tx, server, id)
+	})
+	if err != nil {
+		return store.List[Usage]{}, err
+	}
+	return store.List[Usage]{Items: all}, o.measure(ctx, all)
+}
+
+// PolicyUsage lists the counts of one page of the grants under a policy.
+func (o *Org) PolicyUsage(ctx context.Context, serverRef, id string, page store.Page) (store.List[Usage], error) {
+	list, err := readPolicy(ctx, o, serverRef, id, func(tx *store.Tx, saved store.Policy) (store.List[Usage], error) {
+		grants, err := tx.Grants(ctx, store.GrantFilter{ServerID: &saved.ServerID, UnderPolicy: &saved.ID}, page)
+		if err != nil {
+			return store.List[Usage]{}, err
+		}
+		all, err := counts(saved, grants.Items...)
+		return store.List[Usage]{Items: all, NextCursor: grants.NextCursor}, err
+	})
+	if err != nil {
+		return list, err
+	}
+	return list, o.measure(ctx, list.Items)
+}
+
+// ResetCounter empties one of a grant's counts, for all who share it.
+func (o *Org) ResetCounter(ctx context.Context, serverRef, grantID string, choice CounterChoice) (Usage, error) {
+	usage, err := changeIn(ctx, o, ResetCounters, "counter.reset", serverRef, func(tx *store.Tx, server store.Server) (done edit[Usage], _ error) {
+		all, err := o.grantCounts(ctx, tx, server, grantID)
+		if err != nil {
+			return done, err
+		}
+		chosen := slices.DeleteFunc(all, func(u Usage) bool { return !choice.matches(u) })
+		switch {
+		case len(chosen) == 0:
+			return done, &Error{Kind: NotFound, Field: "counter", Message: "The grant's policy has no such counter."}
+		case len(chosen) > 1:
+			return done, invalid("counter", "%d counts are named %q. Choose one by scope, window_seconds or reset.", len(chosen), choice.Counter)
+		}
+		err = o.measure(ctx, chosen)
+		return edit[Usage]{chosen[0].GrantIDs[0], choice.Counter, &chosen[0], new(chosen[0].spent(0))}, err
+	})
+	if err != nil {
+		return usage, err
+	}
+	// Redis cannot join the transaction. It goes second, so that no reset escapes the change log.
+	if o.service.counters.Reset(context.WithoutCancel(ctx), o.ID, usage.charge.Counter) != nil {
+		return usage, refuse(Unavailable, "The reset is in the change log, but Redis did not confirm it. Try again.")
+	}
+	return usage, nil
+}

@@ -1,0 +1,61 @@
+package stack
+
+import (
+	"net/http"
+	"strings"
+)
+
+// AwkwardTools are for [NewUpstream]: a few plain tools, and some that are hard to put in a URL or a page.
+var AwkwardTools = []string{
+	`{"name":"list_jobs","description":"Lists the training jobs, newest first, with their state and cost so far.","inputSchema":{"type":"object"}}`,
+	`{"name":"stop_training","description":"Stops a running job. Work since its last checkpoint is lost.","inputSchema":{"type":"object"}}`,
+	`{"name":"files/read","description":"Reads a file that a job wrote.","inputSchema":{"type":"object","properties":{"path":{"type":"string","pattern":"^(?!/etc)"}}}}`,
+	`{"name":"100% done","description":"<script>console.error('ran')</script>","inputSchema":{"type":"object"}}`,
+	"a%2Fb",
+}
+
+// Tenant is an organisation that has one of everything.
+type Tenant struct {
+	Team
+	// Upstream lists [AwkwardTools].
+	Upstream *Upstream
+	Server   Server
+	// Policy allows only list_jobs, ten times an hour on the counter "calls".
+	Policy     Policy
+	Agent      Agent
+	DecisionID string
+}
+
+// Tenant signs up admin@NAME.example.com. Everything that it makes has the name in its own.
+func (s *Stack) Tenant(name string) Tenant {
+	s.t.Helper()
+	const document = `{"version":"1","default":"deny","tools":{"list_jobs":{"limits":[{"counter":"calls","window":"hour","max":10}]}}}`
+	t := Tenant{Team: s.signUp("admin@"+strings.ToLower(name)+".example.com", name), Upstream: NewUpstream(s.t, AwkwardTools...)}
+	t.Server = t.Register(t.Upstream.URL, Fields{"name": name + " jobs"})
+	t.Policy.Resource, _ = t.Server.Create("/policies", Fields{"name": name + " rules", "document": document})
+	t.Agent = t.Server.Grant(t.Policy, Fields{"name": name + " trainer"})
+	t.Agent.Call(name+"_tool", "").Want(http.StatusOK)
+	t.DecisionID = t.Decisions("", 1)[0].Get("id").String()
+	return t
+}
+
+// Path fills a route's parameters with the tenant's ids.
+func (t Tenant) Path(route string) string {
+	pairs := []string{"{org}", t.Slug, "{org_id}", t.ID, "{server}", t.Server.Slug, "{server_id}", t.Server.ID, "{name}", "list_jobs", "{version}", "1"}
+	for name, id := range map[string]string{"policy": t.Policy.ID, "grant": t.Agent.Grant.ID, "agent": t.Agent.AgentID, "decision": t.DecisionID} {
+		pairs = append(pairs, "{"+name+"}", id, "{"+name+"_id}", id)
+	}
+	return strings.NewReplacer(pairs...).Replace(route)
+}
+
+// Trespasses returns every filling of a route in which the first few parameters are the
+// tenant's own and the rest, at least one, are the victim's.
+func (t Tenant) Trespasses(route string, victim Tenant) (paths []string) {
+	for i, c := range route {
+		// Tool names and versions are not ids: both tenants have the same ones.
+		if c == '{' && !strings.HasPrefix(route[i:], "{name}") && !strings.HasPrefix(route[i:], "{version}") {
+			paths = append(paths, t.Path(route[:i])+victim.Path(route[i:]))
+		}
+	}
+	return paths
+}

@@ -1,0 +1,49 @@
+package web
+
+import (
+	"cmp"
+	"strconv"
+)
+
+// historyPage lists a policy's versions, and shows what the chosen one changed.
+func historyPage(r *request) error {
+	saved, err := r.org.Policy(r.Context(), r.server.Slug, r.PathValue("policy"))
+	if err != nil {
+		return err
+	}
+	chosen, err := strconv.Atoi(cmp.Or(r.URL.Query().Get("version"), strconv.Itoa(saved.Version)))
+	if err != nil {
+		return errNoPage
+	}
+	id := saved.ID.String()
+	versions, err := r.org.PolicyHistory(r.Context(), r.server.Slug, id, r.listPage())
+	if err != nil {
+		return err
+	}
+	changed, err := r.org.DiffPolicy(r.Context(), r.server.Slug, id, 0, chosen)
+	if err != nil {
+		return err
+	}
+	rollback, err := r.org.DiffPolicy(r.Context(), r.server.Slug, id, saved.Version, chosen)
+	if err != nil {
+		return err
+	}
+	return r.show(historyView(r, saved, versions, changed, rollback))
+}
+
+// versionURL is this page of the history with another version chosen.
+func (r *request) versionURL(version int) string {
+	query := r.URL.Query()
+	query.Set("version", strconv.Itoa(version))
+	return "?" + query.Encode()
+}
+
+func rollBackPolicy(r *request) error {
+	version, versionErr := strconv.Atoi(r.PostFormValue("version"))
+	current, currentErr := strconv.Atoi(r.PostFormValue("current"))
+	if versionErr != nil || currentErr != nil {
+		return invalid("The form does not say which version to restore. Reload the page.")
+	}
+	saved, err := r.org.RollBackPolicy(r.Context(), r.server.Slug, r.PathValue("policy"), version, current)
+	return r.done(err, r.serverURL("policies", saved.ID.String()), savedNotice(saved))
+}

@@ -1,0 +1,49 @@
+package web
+
+import (
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/judge"
+	"github.com/toolgate/toolgate/store"
+	"github.com/toolgate/toolgate/web/ui"
+)
+
+// trial is the state of the form that tries a call.
+type trial struct {
+	callers []ui.Option
+	report  *judge.Report
+	failure string
+}
+
+// unlessTrying shows the editor again, with nothing saved, for its buttons that only check or try.
+func unlessTrying(show, save handler) handler {
+	return func(r *request) error {
+		if r.PostFormValue("intent") != "" {
+			return show(r)
+		}
+		return save(r)
+	}
+}
+
+func tryCall(r *request, document string) (trial, error) {
+	grants, err := store.All(func(page store.Page) (store.List[store.Grant], error) {
+		return r.org.Grants(r.Context(), r.server.Slug, page)
+	})
+	tried := trial{callers: []ui.Option{{Label: "No grant in particular"}}}
+	for _, grant := range grants {
+		if grant.RevokedAt == nil {
+			tried.callers = append(tried.callers, ui.Option{Value: grant.ID.String(), Label: grant.Name})
+		}
+	}
+	if err != nil || r.PostFormValue("intent") != "try" {
+		return tried, err
+	}
+	report, err := r.org.TryCall(r.Context(), r.server.Slug, "", control.Trial{
+		Tool: r.PostFormValue("tool"), Arguments: []byte(r.PostFormValue("arguments")), Grant: r.PostFormValue("grant"), Source: []byte(document),
+	})
+	if err != nil {
+		tried.failure = r.explain(err).Message
+	} else {
+		tried.report = &report
+	}
+	return tried, nil
+}
