@@ -68,7 +68,7 @@ func TestDecide(t *testing.T) {
 func TestNoPolicyDeniesEverything(t *testing.T) {
 	t.Parallel()
 	var p *policy.Policy
-	if got := p.Decide(policy.Call{Tool: "t"}); got.Verdict != policy.Deny || got.Code != policy.CodeNoPolicy || p.AllowsByDefault() {
+	if got := p.Decide(policy.Call{Tool: "t"}); got.Verdict != policy.Deny || got.Code != policy.CodeNoPolicy || p.DecideMethod("m").Verdict != policy.Deny {
 		t.Errorf("got %+v", got)
 	}
 }

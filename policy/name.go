@@ -13,6 +13,10 @@ func fold(name string) string { return strings.Map(foldRune, strings.TrimSpace(n
 func foldRune(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }
 
 func sameButForCase(a []byte, b string) bool {
+	// Most keys differ in their first letter, and in ASCII only one bit tells the cases apart.
+	if len(a) > 0 && len(b) > 0 && a[0]|b[0] < utf8.RuneSelf && a[0]|0x20 != b[0]|0x20 {
+		return false
+	}
 	for _, want := range b {
 		got, size := utf8.DecodeRune(a)
 		if size == 0 || foldRune(got) != foldRune(want) {

@@ -22,7 +22,7 @@ type number struct {
 // parseNumber reads valid JSON. It fails on a number that is too extreme to judge.
 func parseNumber(text string) (number, bool) {
 	digits := text
-	if at := strings.IndexAny(text, "eE"); at >= 0 {
+	if at := max(strings.IndexByte(text, 'e'), strings.IndexByte(text, 'E')); at >= 0 {
 		exponent, err := strconv.Atoi(text[at+1:])
 		if digits = text[:at]; err != nil || exponent < -maxExponent || exponent > maxExponent {
 			return number{}, false

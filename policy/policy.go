@@ -48,15 +48,15 @@ func Parse(source []byte) (*Policy, error) {
 		c.problems.sort()
 		return nil, c.problems
 	}
-	p.document = root.appendJSON(nil)
+	// Parse must accept whatever JSON returns.
+	if p.document = root.appendJSON(nil); len(p.document) > maxSize {
+		return nil, Problems{*root.problem("Written as JSON, the policy is over 1 MiB.")}
+	}
 	return p, nil
 }
 
 // JSON returns the document as plain JSON, with keys in their order and numbers as they were spelt.
 func (p *Policy) JSON() []byte { return bytes.Clone(p.document) }
-
-// AllowsByDefault reports whether what no rule covers is allowed.
-func (p *Policy) AllowsByDefault() bool { return p != nil && p.defaultAllow }
 
 // AllowsOnOutage reports whether an allowed call may pass when its counters cannot be reached.
 func (p *Policy) AllowsOnOutage() bool { return p != nil && p.outageAllow }

@@ -61,7 +61,7 @@ func (w *warner) regexes(r *rule) {
 		if c.op.name != opRegex {
 			continue
 		}
-		if tree, err := syntax.Parse(c.operand.text, syntax.Perl); err == nil && !(anchored(tree, syntax.OpBeginText) && anchored(tree, syntax.OpEndText)) {
+		if tree, err := syntax.Parse(c.operand.text, syntax.Perl); err == nil && (!anchored(tree, syntax.OpBeginText) || !anchored(tree, syntax.OpEndText)) {
 			w.warn(c.place, "The regex %s is not anchored, so a value need only contain a match. Put ^ and $ around all of it.", c.operand)
 		}
 	}
