@@ -31,7 +31,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(devCommand(), serveCommand(), migrateCommand())
+	root.AddCommand(devCommand(), serveCommand(), migrateCommand(), policyCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -40,7 +40,13 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		return exitOK
 	}
-	fmt.Fprintln(stderr, "toolgate:", err)
+	if errors.Is(err, errReported) {
+		return exitFailure
+	}
+	if _, ok := errors.AsType[fileProblems](err); !ok {
+		fmt.Fprint(stderr, "toolgate: ")
+	}
+	fmt.Fprintln(stderr, err)
 	if _, ok := errors.AsType[failure](err); ok {
 		return exitFailure
 	}
@@ -50,6 +56,11 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 
 // A failure is an error in a command's work. Any other error is wrong usage.
 type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
+
+// errReported ends a command whose output has already said what is wrong.
+var errReported = errors.New("the output has the cause")
 
 func failed(err error) error {
 	if err == nil {

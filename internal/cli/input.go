@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/toolgate/toolgate/policy"
+)
+
+func asText(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+}
+
+func readText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(asText(file))
+}
+
+const notText = "This is not UTF-8 text. Save it as UTF-8."
+
+// mangledAt returns the offset of the first character that was lost in decoding, or -1.
+func mangledAt(text []byte) int { return bytes.IndexAny(text, "\x00\uFFFD") }
+
+// fileProblems are faults in one file, in the form that editors and CI systems link to.
+type fileProblems struct {
+	path     string
+	problems policy.Problems
+}
+
+func (f fileProblems) Error() string {
+	lines := make([]string, len(f.problems))
+	for i, problem := range f.problems {
+		lines[i] = f.path + ":" + problem.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// inFile adds a file's name to an error from the policy package.
+func inFile(path string, err error) error {
+	if problems, ok := errors.AsType[policy.Problems](err); ok {
+		return fileProblems{path, problems}
+	}
+	return err
+}
+
+// problemAt places a message at a byte offset in text.
+func problemAt(text []byte, offset int, message string) policy.Problem {
+	before := text[:min(offset, len(text))]
+	line := before[bytes.LastIndexByte(before, '\n')+1:]
+	return policy.Problem{Line: bytes.Count(before, []byte("\n")) + 1, Column: len(bytes.Runes(line)) + 1, Message: message}
+}
+
+// jsonFault is a decoding error, in words that do not mention Go.
+type jsonFault struct {
+	offset  int
+	pointer string
+	message string
+}
+
+// decodeStrictly refuses unknown and repeated fields. fields lists the known ones, for the message.
+func decodeStrictly[T any](text []byte, into *T, fields string) *jsonFault {
+	err := json.Unmarshal(text, into, json.RejectUnknownMembers(true))
+	if err == nil {
+		return nil
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		message := fmt.Sprintf("This is not valid JSON: %v.", syntax.Err)
+		if errors.Is(err, jsontext.ErrDuplicateName) {
+			message = fmt.Sprintf("%q appears twice. Keep one.", syntax.JSONPointer.LastToken())
+		}
+		return &jsonFault{int(syntax.ByteOffset), string(syntax.JSONPointer), message}
+	}
+	wrong, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return &jsonFault{message: err.Error()}
+	}
+	field := "This"
+	if wrong.JSONPointer != "" {
+		field = fmt.Sprintf("%q", wrong.JSONPointer.LastToken())
+	}
+	message := fmt.Sprintf("%s must be %s.", field, inWords(wrong.GoType))
+	if errors.Is(err, json.ErrUnknownName) {
+		message = fmt.Sprintf("%s is not a known field. %s", field, fields)
+	}
+	return &jsonFault{int(wrong.ByteOffset), string(wrong.JSONPointer), message}
+}
+
+func inWords(t reflect.Type) string {
+	switch {
+	case t == reflect.TypeFor[time.Time]():
+		return "a time such as 2026-01-05T09:30:00Z"
+	case t == nil:
+		return "something else"
+	case t.Kind() == reflect.String:
+		return "text"
+	case t.Kind() == reflect.Int:
+		return "a whole number"
+	case t.Kind() == reflect.Slice:
+		return "a list"
+	}
+	return "an object"
+}
