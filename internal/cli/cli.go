@@ -22,7 +22,7 @@ const (
 )
 
 // Run carries out a command line and returns its exit status.
-func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	logging.Disable() // go-redis would print, unstructured, the errors that it also returns
 
 	root := &cobra.Command{
@@ -33,6 +33,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	root.AddCommand(devCommand(), serveCommand(), migrateCommand(), policyCommand())
 	root.SetArgs(args)
+	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 

@@ -78,3 +78,6 @@ func check(t testing.TB, err error) {
 		t.Fatal(err)
 	}
 }
+
+// In returns the installation reporting to a subtest.
+func (s *Stack) In(t testing.TB) *Stack { return &Stack{Node: s.Node, t: t} }

@@ -1,0 +1,184 @@
+package e2e
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/catalogue"
+	"github.com/toolgate/toolgate/internal/cli"
+	"github.com/toolgate/toolgate/internal/judge"
+	"github.com/toolgate/toolgate/internal/mcp"
+	"github.com/toolgate/toolgate/internal/testenv/stack"
+	"github.com/toolgate/toolgate/policy"
+)
+
+func TestEveryWayToDecideAgrees(t *testing.T) {
+	t.Parallel()
+	s := stack.Start(t)
+	for _, c := range policyCases(t) {
+		t.Run(c.Name, func(t *testing.T) {
+			t.Parallel()
+			upstream := stack.NewUpstream(t, c.listedTools(t)...)
+			server := s.In(t).SignUp().Register(upstream.URL)
+			if c.Invalid != "" {
+				c.isRefused(t, server)
+				return
+			}
+			c.throughLibrary(t)
+			c.throughEval(t)
+			c.throughServer(t, server, upstream)
+		})
+	}
+}
+
+// listedTools is what the live server lists.
+func (c policyCase) listedTools(t *testing.T) (tools []string) {
+	for _, tool := range c.Tools {
+		tools = append(tools, string(tool))
+	}
+	// Offline, a case without tools has no categories. It must have none live either.
+	if c.Tools != nil || bytes.Contains(c.Policy, []byte(`"categories"`)) {
+		return tools
+	}
+	for _, each := range c.Calls {
+		tools = append(tools, stack.JSON(t, stack.Fields{"name": each.Call.Tool, "inputSchema": stack.Fields{"type": "object"}}))
+	}
+	slices.Sort(tools)
+	return slices.Compact(tools)
+}
+
+func (c policyCase) compile(t *testing.T) (*policy.Policy, *catalogue.Snapshot) {
+	parsed := must(policy.Parse(c.Policy))(t)
+	if c.Tools == nil {
+		return parsed, nil
+	}
+	var tools []mcp.Tool
+	for _, definition := range c.Tools {
+		tools = append(tools, must(mcp.ParseTool(mcp.Value(definition)))(t))
+	}
+	return parsed, catalogue.FromDefinitions(tools)
+}
+
+func (c caseCall) grant() string { return cmp.Or(c.Grant, "default") }
+
+func (c caseCall) on(t *testing.T, simulation *judge.Simulation, at time.Time) judge.Verdict {
+	return must(simulation.Call(judge.ImaginaryGrant(c.grant()), c.Session, c.Tool, c.Arguments, at))(t)
+}
+
+func (e expectedCall) got(t *testing.T, way string, got, want policy.Code) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: %q %s is %s, want %s", way, e.Call.Tool, e.Call.Arguments, got, want)
+	}
+}
+
+// throughLibrary has no counters, so a limited call shows as one with charges.
+func (c policyCase) throughLibrary(t *testing.T) {
+	parsed, snapshot := c.compile(t)
+	for _, each := range c.Calls {
+		call := policy.Call{Tool: each.Call.Tool, Arguments: each.Call.Arguments, Grant: policy.Grant{Name: each.Call.grant(), Agent: each.Call.grant()}}
+		if snapshot != nil {
+			i := slices.IndexFunc(snapshot.Tools(), func(tool policy.Tool) bool { return tool.Name == call.Tool })
+			if i < 0 {
+				continue // What becomes of an unlisted tool is for the catalogue to say.
+			}
+			call.Known = snapshot.Tools()[i]
+		}
+		decision, want := parsed.Decide(call), each.Want
+		if want == policy.CodeRateLimited && len(decision.Charges) > 0 {
+			want = policy.CodeAllowed
+		}
+		each.got(t, "library", decision.Code, want)
+	}
+}
+
+func (c policyCase) command(t *testing.T, name, stdin string) (status int, output string) {
+	save := func(name string, text []byte) string {
+		path := filepath.Join(t.TempDir(), name)
+		return must(path, os.WriteFile(path, text, 0o600))(t)
+	}
+	args := []string{"policy", name, save("policy.json", c.Policy)}
+	if c.Tools != nil {
+		args = append(args, "--tools", save("tools.json", []byte(stack.JSON(t, c.Tools))))
+	}
+	var out strings.Builder
+	status = cli.Run(t.Context(), args, strings.NewReader(stdin), &out, &out)
+	return status, strings.ReplaceAll(out.String(), args[2], "")
+}
+
+func (c policyCase) throughEval(t *testing.T) {
+	var input strings.Builder
+	for _, each := range c.Calls {
+		input.WriteString(stack.JSON(t, each.Call) + "\n")
+	}
+	status, output := c.command(t, "eval", input.String())
+	lines := slices.Collect(strings.Lines(output))
+	if status != 0 || len(lines) != len(c.Calls) {
+		t.Fatalf("eval exited with %d: %s", status, output)
+	}
+	for i, each := range c.Calls {
+		var report judge.Report
+		must(0, json.Unmarshal([]byte(lines[i]), &report))(t)
+		each.got(t, "eval", report.Code, each.Want)
+	}
+}
+
+// throughServer cannot set the clock, so it compares with simulations that keep the real time.
+func (c policyCase) throughServer(t *testing.T, server stack.Server, upstream *stack.Upstream) {
+	parsed, snapshot := c.compile(t)
+	saved, twin := server.Policy(string(c.Policy)), judge.NewSimulation(parsed, snapshot)
+	agents, forwarded := map[[2]string]stack.Agent{}, 0
+	for _, each := range c.Calls {
+		call := each.Call
+		grant, session := [2]string{call.grant()}, [2]string{call.grant(), call.Session}
+		if _, ok := agents[grant]; !ok {
+			agents[grant] = server.Grant(saved, stack.Fields{"name": call.grant()})
+		}
+		if _, ok := agents[session]; !ok {
+			agents[session] = agents[grant].Initialize()
+		}
+
+		fresh := call.on(t, judge.NewSimulation(parsed, snapshot), time.Now())
+		body := stack.Fields{"tool": call.Tool, "grant_id": agents[grant].Grant.ID}
+		if call.Arguments != nil {
+			body["arguments"] = call.Arguments
+		}
+		saved.Do(http.MethodPost, "/evaluate", body).Want(http.StatusOK).
+			Has("decision", string(fresh.Verdict), "code", string(fresh.Code), "rule", fresh.Rule, "message", fresh.Message)
+
+		want := call.on(t, twin, time.Now()).Code
+		reply := agents[session].Call(call.Tool, string(call.Arguments))
+		got := policy.Code(reply.Code())
+		if got == "" && reply.Get("error.code").Int() == mcp.CodeInvalidParams {
+			got = policy.CodeHidden
+		}
+		if got == policy.CodeAllowed {
+			forwarded++
+		}
+		mayTurnOver := slices.ContainsFunc(fresh.Charges, func(c policy.Charge) bool { return c.Calendar || c.Window < time.Minute })
+		if !mayTurnOver || (got != policy.CodeAllowed && got != policy.CodeRateLimited) {
+			each.got(t, "live", got, want)
+		}
+	}
+	if upstream.Calls() != forwarded {
+		t.Errorf("%d calls reached the server, but %d were allowed", upstream.Calls(), forwarded)
+	}
+}
+
+func (c policyCase) isRefused(t *testing.T, server stack.Server) {
+	if _, err := policy.Parse(c.Policy); err == nil || !strings.Contains(err.Error(), c.Invalid) {
+		t.Errorf("Parse gave %v, want an error with %q", err, c.Invalid)
+	}
+	if status, output := c.command(t, "check", ""); status != 1 || !strings.Contains(output, c.Invalid) {
+		t.Errorf("check exited with %d, want 1 and %q: %s", status, c.Invalid, output)
+	}
+	server.Do(http.MethodPost, "/policies", stack.Fields{"name": "p", "document": c.Policy}).Want(http.StatusUnprocessableEntity).Says(c.Invalid)
+}
