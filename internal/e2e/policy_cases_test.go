@@ -85,13 +85,7 @@ func (c policyCase) throughLibrary(t *testing.T) {
 	parsed, snapshot := c.compile(t)
 	for _, each := range c.Calls {
 		call := policy.Call{Tool: each.Call.Tool, Arguments: each.Call.Arguments, Grant: policy.Grant{Name: each.Call.grant(), Agent: each.Call.grant()}}
-		if snapshot != nil {
-			i := slices.IndexFunc(snapshot.Tools(), func(tool policy.Tool) bool { return tool.Name == call.Tool })
-			if i < 0 {
-				continue // What becomes of an unlisted tool is for the catalogue to say.
-			}
-			call.Known = snapshot.Tools()[i]
-		}
+		call.Known = snapshot.Tool(call.Tool)
 		decision, want := parsed.Decide(call), each.Want
 		if want == policy.CodeRateLimited && len(decision.Charges) > 0 {
 			want = policy.CodeAllowed
