@@ -132,7 +132,8 @@ func (c refCondition) compare(value any, order func(a, b json.Number) int) (hold
 		return map[string]bool{"lt": sign < 0, "lte": sign <= 0, "gt": sign > 0, "gte": sign >= 0}[c.Op], true
 	}
 	if array, ok := value.([]any); ok && c.Op == "contains" {
-		return slices.Contains(array, c.Value), true
+		found := slices.Contains(array, c.Value)
+		return found, found || !slices.ContainsFunc(array, func(element any) bool { return reflect.TypeOf(element) != reflect.TypeOf(c.Value) })
 	}
 	text, ok := value.(string)
 	if !ok {

@@ -74,10 +74,10 @@ func (p refPolicy) rules(tool, category string) (rules []refRule, refusal string
 	switch {
 	case slices.ContainsFunc(rules, func(r refRule) bool { return r.Action == "deny" }):
 		return nil, "denied"
-	case len(rules) == 0 && p.Default == "deny":
-		return nil, "default_deny"
 	case !named && category == "" && len(p.Categories) > 0:
 		return nil, "unreviewed"
+	case len(rules) == 0 && p.Default == "deny":
+		return nil, "default_deny"
 	}
 	return append(rules, p.AllTools), ""
 }
