@@ -133,7 +133,8 @@ func (c refCondition) compare(value any, order func(a, b json.Number) int) (hold
 	}
 	if array, ok := value.([]any); ok && c.Op == "contains" {
 		found := slices.Contains(array, c.Value)
-		return found, found || !slices.ContainsFunc(array, func(element any) bool { return reflect.TypeOf(element) != reflect.TypeOf(c.Value) })
+		otherType := func(element any) bool { return element != nil && reflect.TypeOf(element) != reflect.TypeOf(c.Value) }
+		return found, found || !slices.ContainsFunc(array, otherType)
 	}
 	text, ok := value.(string)
 	if !ok {
