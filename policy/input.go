@@ -2,7 +2,6 @@ package policy
 
 import (
 	"bytes"
-	"errors"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -41,67 +40,48 @@ func (in *input) release() {
 
 // open checks that the arguments are one JSON object that can be read in one way, or says why not.
 func (in *input) open() (problem string) {
-	if jsontext.Value(in.Arguments).Kind() != '{' {
+	arguments := jsontext.Value(in.Arguments)
+	if arguments.Kind() != '{' {
 		return "they are not a JSON object"
 	}
-	var err error
-	if in.top, err = appendEntries(in.top, in.Arguments); err == nil {
-		return ""
+	if !arguments.IsValid() {
+		return "they are not valid JSON in UTF-8, or repeat a key"
 	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		err = syntax.Err
-	}
-	return "they are not valid JSON (" + err.Error() + ")"
+	in.top = appendEntries(in.top, bytes.TrimSpace(arguments))
+	return ""
 }
 
 // split returns the entries of an object or array that open has checked.
-func split(container jsontext.Value) []entry {
-	entries, _ := appendEntries(nil, container)
-	return entries
-}
+func split(container jsontext.Value) []entry { return appendEntries(nil, container) }
 
-type scanner struct {
-	source bytes.Buffer
-	jsontext.Decoder
-}
-
-var (
-	scanners    = sync.Pool{New: func() any { return new(scanner) }}
-	errTrailing = errors.New("there is more after the object")
-)
-
-// appendEntries splits a container. The entries point into its text.
-func appendEntries(entries []entry, container []byte) ([]entry, error) {
-	s := scanners.Get().(*scanner)
-	defer scanners.Put(s)
-	s.source = *bytes.NewBuffer(container) // given a bytes.Buffer, the decoder reads in place
-	s.Reset(&s.source)
-
-	open, err := s.ReadToken()
-	for named := open.Kind() == '{'; err == nil && s.PeekKind() != '}' && s.PeekKind() != ']'; {
-		var next entry
-		if named {
-			if next.name, err = s.value(container); err != nil {
-				break
+// appendEntries cuts a valid container at its own commas and colons. The entries point into its
+// text. A decoder would check it all again, at three times the cost.
+func appendEntries(entries []entry, container []byte) []entry {
+	var name []byte
+	for depth, start, i := 0, 1, 1; i < len(container); i++ {
+		switch c := container[i]; {
+		case c == '"':
+			for i++; container[i] != '"'; i++ {
+				if container[i] == '\\' {
+					i++
+				}
 			}
-			next.name = unquote(next.name)
+		case c == '{' || c == '[':
+			depth++
+		case depth > 0:
+			if c == '}' || c == ']' {
+				depth--
+			}
+		case c == ':':
+			name, start = unquote(bytes.TrimSpace(container[start:i])), i+1
+		case c == ',' || c == '}' || c == ']':
+			if value := bytes.TrimSpace(container[start:i]); len(value) > 0 {
+				entries = append(entries, entry{name, value})
+			}
+			start = i + 1
 		}
-		next.value, err = s.value(container)
-		entries = append(entries, next)
 	}
-	if err == nil {
-		_, err = s.ReadToken()
-	}
-	if err == nil && len(bytes.TrimSpace(container[s.InputOffset():])) > 0 {
-		err = errTrailing
-	}
-	return entries, err
-}
-
-func (s *scanner) value(text []byte) ([]byte, error) {
-	value, err := s.ReadValue()
-	end := int(s.InputOffset())
-	return text[end-len(value) : end], err
+	return entries
 }
 
 // unquote returns the text of a valid JSON string.
