@@ -2,8 +2,10 @@ package api
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/policy"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -16,23 +18,58 @@ type InTool struct {
 }
 
 type toolEdit struct {
-	Paused *bool `json:"paused,omitempty"`
+	Paused   *bool                     `json:"paused,omitempty"`
+	Category nullable[policy.Category] `json:"category,omitempty" doc:"Overrides the assessed category; null goes back to it"`
+	Note     string                    `json:"note,omitempty" doc:"Why the category is overridden"`
+}
+
+type reviewedOne struct {
+	Fingerprint string `json:"fingerprint" doc:"Of the definition that was reviewed"`
+}
+
+type reviewedMany struct {
+	Tools []control.Reviewed `json:"tools" minItems:"1"`
+}
+
+type recommendation struct {
+	Document json.RawMessage `json:"document"`
 }
 
 func toolRoutes(rs routes) {
 	handle(rs, get(serverPath+"/tools", "List tools"), func(ctx context.Context, in *struct {
 		InServer
 		Paging
-	}) (store.List[store.Tool], error) {
+	}) (store.List[control.Tool], error) {
 		return org(ctx).Tools(ctx, in.Server, in.page())
 	})
-	handle(rs, get(toolPath, "Get a tool"), func(ctx context.Context, in *InTool) (store.Tool, error) {
+	handle(rs, get(toolPath, "Get a tool"), func(ctx context.Context, in *InTool) (control.Tool, error) {
 		return org(ctx).Tool(ctx, in.Server, in.Tool)
 	})
 	handle(rs, patch(toolPath, "Update a tool"), func(ctx context.Context, in *struct {
 		InTool
 		Body toolEdit
-	}) (store.Tool, error) {
-		return org(ctx).UpdateTool(ctx, in.Server, in.Tool, control.ToolInput(in.Body))
+	}) (control.Tool, error) {
+		return org(ctx).UpdateTool(ctx, in.Server, in.Tool, control.ToolInput{Paused: in.Body.Paused, Category: in.Body.Category.update, Note: in.Body.Note})
+	})
+	handle(rs, post(toolPath+"/accept", "Accept a tool"), func(ctx context.Context, in *struct {
+		InTool
+		Body reviewedOne
+	}) (control.Tool, error) {
+		accepted, err := org(ctx).AcceptTools(ctx, in.Server, []control.Reviewed{{Name: in.Tool, Fingerprint: in.Body.Fingerprint}})
+		if err != nil {
+			return control.Tool{}, err
+		}
+		return accepted[0], nil
+	})
+	handle(rs, post(serverPath+"/accept", "Accept tools"), func(ctx context.Context, in *struct {
+		InServer
+		Body reviewedMany
+	}) (store.List[control.Tool], error) {
+		accepted, err := org(ctx).AcceptTools(ctx, in.Server, in.Body.Tools)
+		return store.List[control.Tool]{Items: accepted}, err
+	})
+	handle(rs, get(serverPath+"/recommended-policy", "Get the recommended policy"), func(ctx context.Context, in *InServer) (recommendation, error) {
+		document, err := org(ctx).RecommendedPolicy(ctx, in.Server)
+		return recommendation{document}, err
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/catalogue"
 	"github.com/toolgate/toolgate/internal/config"
 	"github.com/toolgate/toolgate/internal/limit"
 	"github.com/toolgate/toolgate/internal/secret"
@@ -21,13 +22,14 @@ import (
 
 // Parts are what a [Gateway] is built from.
 type Parts struct {
-	Config    config.Config
-	DB        *store.DB
-	Keys      *secret.Keyring
-	Upstreams *upstream.Pool
-	Counters  limit.Store
-	Recorder  *audit.Recorder
-	Log       *slog.Logger
+	Config     config.Config
+	DB         *store.DB
+	Keys       *secret.Keyring
+	Upstreams  *upstream.Pool
+	Catalogues *catalogue.Syncer
+	Counters   limit.Store
+	Recorder   *audit.Recorder
+	Log        *slog.Logger
 }
 
 // Gateway serves proxy URLs. It keeps nothing that another node could not rebuild.

@@ -23,6 +23,7 @@ const loadTimeout = 3 * time.Second
 // grant is all that a token leads to, as of one version of its organisation. It never changes.
 type grant struct {
 	judge.Caller
+	hash     secret.TokenHash
 	org      *orgVersion
 	server   *server
 	endpoint *upstream.Endpoint
@@ -123,7 +124,7 @@ func (c *grantCache) read(ctx context.Context, hash secret.TokenHash) (*grant, e
 	if err != nil {
 		return nil, err
 	}
-	loaded, asked := &grant{org: c.versions.watch(token.OrgID)}, time.Now()
+	loaded, asked := &grant{hash: hash, org: c.versions.watch(token.OrgID)}, time.Now()
 	return loaded, c.DB.Org(ctx, token.OrgID, func(tx *store.Tx) (err error) {
 		// The version is read first, so that all the rest is at least as new.
 		if loaded.Access, err = tx.Access(ctx, token.GrantID); err != nil {
@@ -178,7 +179,7 @@ func (c *grantCache) readServer(ctx context.Context, tx *store.Tx, access store.
 	s.endpoint, s.endpointErr = c.Upstreams.Endpoint(access.OrgSlug, s.Server, credentials)
 	s.catalogue, err = shared(c.catalogues, versioned{s.ID, s.CatalogueVersion}, func() (*catalogue.Snapshot, error) {
 		tools, err := tx.Catalogue(ctx, s.ID)
-		return catalogue.NewSnapshot(tools), err
+		return catalogue.NewSnapshot(s.Server, tools), err
 	})
 	return s, err
 }

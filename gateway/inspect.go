@@ -33,6 +33,9 @@ func (x *exchange) inspectMessage(text mcp.Value) (mcp.Value, error) {
 	if err != nil {
 		return nil, unreadableReply(err)
 	}
+	if message.Method == mcp.MethodToolsChanged {
+		x.Catalogues.SyncSoon(x.request.Context(), x.grant.OrgID, x.grant.ServerID)
+	}
 	if c := x.call; c != nil && message.Answers(c.ID) {
 		c.answered = true
 		x.record(c, outcomeOf(message))
@@ -47,18 +50,11 @@ func unreadableReply(err error) error { return fmt.Errorf("its reply is not vali
 func (x *exchange) filterLists(message *mcp.ServerMessage) error {
 	rules := x.grant.Policy
 	return errors.Join(
-		message.EditList("tools", "name", x.listedTool),
+		x.filterTools(message),
 		message.EditList("prompts", "name", keepAllowed(rules.DecidePrompt)),
 		message.EditList("resources", "uri", keepAllowed(rules.DecideResource)),
 		message.EditList("resourceTemplates", "uriTemplate", keepAllowed(rules.DecideTemplate)),
 	)
-}
-
-func (x *exchange) listedTool(name string, definition mcp.Value) mcp.Value {
-	if x.grant.Policy.Lists(x.grant.Catalogue.Tool(name)) {
-		return definition
-	}
-	return nil
 }
 
 func keepAllowed(decide func(name string) policy.Decision) func(string, mcp.Value) mcp.Value {

@@ -20,20 +20,44 @@ CREATE TABLE servers (
   protocol_version  text NOT NULL DEFAULT '',
   catalogue_version bigint NOT NULL DEFAULT 0,
   synced_at         timestamptz,
+  -- The next sync is due then, but no request for one brings it before sync_earliest_at.
+  sync_due_at       timestamptz NOT NULL DEFAULT now() + interval '1 minute',
+  sync_earliest_at  timestamptz NOT NULL DEFAULT now(),
+  quiet_syncs       integer NOT NULL DEFAULT 0,
   created_at        timestamptz NOT NULL DEFAULT now(),
   UNIQUE (org_id, id),
   UNIQUE (org_id, slug)
 );
 
+CREATE INDEX ON servers (sync_due_at);
+
+CREATE TABLE offers (
+  org_id    uuid NOT NULL,
+  server_id uuid PRIMARY KEY,
+  prompts   text[] NOT NULL,
+  resources text[] NOT NULL,
+  templates text[] NOT NULL,
+  FOREIGN KEY (org_id, server_id) REFERENCES servers (org_id, id) ON DELETE CASCADE
+);
+
 CREATE TABLE tools (
-  org_id        uuid NOT NULL,
-  server_id     uuid NOT NULL,
-  name          text COLLATE "C" NOT NULL,
-  definition    json NOT NULL,
-  fingerprint   text NOT NULL,
-  status        text NOT NULL CHECK (status IN ('accepted', 'new', 'changed', 'removed')),
-  paused        boolean NOT NULL DEFAULT false,
-  first_seen_at timestamptz NOT NULL DEFAULT now(),
+  org_id                uuid NOT NULL,
+  server_id             uuid NOT NULL,
+  name                  text COLLATE "C" NOT NULL,
+  definition            json NOT NULL,
+  fingerprint           text NOT NULL,
+  assessment            json NOT NULL,
+  status                text NOT NULL CHECK (status IN ('accepted', 'new', 'changed', 'removed')),
+  accepted_definition   json,
+  accepted_fingerprints text[] NOT NULL,
+  waiting_fingerprints  text[] NOT NULL,
+  category              text NOT NULL,
+  override              text NOT NULL,
+  override_note         text NOT NULL,
+  name_synced           boolean NOT NULL,
+  definition_synced     boolean NOT NULL,
+  paused                boolean NOT NULL,
+  first_seen_at         timestamptz NOT NULL DEFAULT now(),
   PRIMARY KEY (server_id, name),
   FOREIGN KEY (org_id, server_id) REFERENCES servers (org_id, id) ON DELETE CASCADE
 );
@@ -119,6 +143,7 @@ CREATE TABLE credentials (
 CREATE UNIQUE INDEX ON credentials (server_id) WHERE grant_id IS NULL;
 
 CALL isolate('servers');
+CALL isolate('offers');
 CALL isolate('tools');
 CALL isolate('policies');
 CALL isolate('policy_versions', privileges => 'SELECT, INSERT');
@@ -126,6 +151,16 @@ CALL isolate('agents');
 CALL isolate('grants');
 CALL isolate('tokens');
 CALL isolate('credentials');
+
+-- A claim puts the sync off, so another node takes it up only if this one dies.
+-- +goose StatementBegin
+CREATE FUNCTION claim_due_sync() RETURNS TABLE (org_id uuid, server_id uuid) LANGUAGE sql SECURITY DEFINER
+BEGIN ATOMIC
+  UPDATE servers SET sync_due_at = now() + interval '15 minutes', sync_earliest_at = now() + interval '2 seconds'
+  WHERE id = (SELECT id FROM servers WHERE sync_due_at <= now() ORDER BY sync_due_at LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)
+  RETURNING org_id, id;
+END;
+-- +goose StatementEnd
 
 CREATE FUNCTION grant_for_token(token_hash bytea) RETURNS TABLE (org_id uuid, grant_id uuid, expires_at timestamptz)
 LANGUAGE sql STABLE SECURITY DEFINER

@@ -17,6 +17,9 @@ func (w *warner) catalogue(tools []Tool) {
 		for _, r := range rules {
 			governed[r] = append(governed[r], tool)
 		}
+		if twin := w.lookalikes[fold(tool.Name)]; twin != nil && w.exact[tool.Name] == nil && slices.ContainsFunc(tools, func(t Tool) bool { return t.Name == twin.key }) {
+			w.warn(twin.place, "The tool %q differs from this name only in case or spacing, so it is denied. Give it a rule of its own.", tool.Name)
+		}
 		if own, general := w.exact[tool.Name], w.categories[tool.Category]; own != nil && own.action != Deny && general != nil && general.action == Deny {
 			w.warn(own.place, "The exact name %q overrides the category %s, which would deny it.", tool.Name, tool.Category)
 		}

@@ -47,6 +47,10 @@ type Server struct {
 	ProtocolVersion  string       `json:"protocol_version"`
 	CatalogueVersion int64        `json:"-"`
 	ToolCount        int          `json:"tool_count"`
+	ReviewCount      int          `json:"review_count" doc:"Tools that are new or changed"`
+	SyncDueAt        time.Time    `json:"-"`
+	SyncEarliestAt   time.Time    `json:"-"`
+	QuietSyncs       int          `json:"-"` // how many in a row found nothing new
 	GrantCount       int          `json:"grant_count"`
 	SyncedAt         *time.Time   `json:"synced_at"`
 	CreatedAt        time.Time    `json:"created_at"`
@@ -56,6 +60,7 @@ const selectServers = `
 	SELECT s.*,
 		coalesce((SELECT header_names FROM credentials WHERE server_id = s.id AND grant_id IS NULL), '{}') AS header_names,
 		(SELECT count(*) FROM tools WHERE server_id = s.id AND status <> 'removed') AS tool_count,
+		(SELECT count(*) FROM tools WHERE server_id = s.id AND status IN ('new', 'changed')) AS review_count,
 		(SELECT count(*) FROM grants WHERE server_id = s.id AND revoked_at IS NULL) AS grant_count
 	FROM servers s WHERE s.org_id = $1 `
 
@@ -85,18 +90,10 @@ func (tx *Tx) CreateServer(ctx context.Context, slug string) (Server, error) {
 // UpdateServer writes the settings that a person chooses.
 func (tx *Tx) UpdateServer(ctx context.Context, s Server) error {
 	return execOne(ctx, tx.conn, `
-		UPDATE servers SET name = $3, url = $4, on_change = $5, timeout_seconds = $6, pass_headers = $7, paused = $8
+		UPDATE servers SET name = $3, url = $4, on_change = $5, timeout_seconds = $6, pass_headers = $7, paused = $8,
+			catalogue_version = catalogue_version + (on_change <> $5)::int
 		WHERE org_id = $1 AND id = $2`,
 		tx.org, s.ID, s.Name, s.URL, s.OnChange, s.TimeoutSeconds, orEmpty(s.PassHeaders), s.Paused)
-}
-
-// UpdateServerStatus writes what a sync found.
-func (tx *Tx) UpdateServerStatus(ctx context.Context, s Server) error {
-	return execOne(ctx, tx.conn, `
-		UPDATE servers SET status = $3, status_detail = $4, reported_name = $5, reported_version = $6,
-			protocol_version = $7, synced_at = $8
-		WHERE org_id = $1 AND id = $2`,
-		tx.org, s.ID, s.Status, s.StatusDetail, s.ReportedName, s.ReportedVersion, s.ProtocolVersion, s.SyncedAt)
 }
 
 // DeleteServer removes a server with its catalogue, policies and grants.

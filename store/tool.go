@@ -7,6 +7,9 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+
+	"github.com/toolgate/toolgate/internal/risk"
+	"github.com/toolgate/toolgate/policy"
 )
 
 // ToolStatus is where a tool stands in review.
@@ -22,17 +25,33 @@ const (
 
 // Tool is an entry in a server's catalogue.
 type Tool struct {
-	Name           string          `json:"name"`
-	Definition     json.RawMessage `json:"definition" doc:"As the server last listed it"`
-	Fingerprint    string          `json:"fingerprint"`
-	Status         ToolStatus      `json:"status" enum:"accepted,new,changed,removed"`
-	Paused         bool            `json:"paused"`
-	FirstSeenAt    time.Time       `json:"first_seen_at"`
-	SchemaWarnings []string        `json:"schema_warnings" db:"-" doc:"Why the input schema cannot check arguments, in whole or in part"`
+	Name string
+	// Definition is the latest that was seen. Fingerprint and Assessment are of it.
+	Definition  json.RawMessage
+	Fingerprint string
+	Assessment  risk.Assessment
+	Status      ToolStatus
+
+	// AcceptedDefinition is the latest that was accepted, and nil if none was.
+	AcceptedDefinition   json.RawMessage
+	AcceptedFingerprints []string
+	// WaitingFingerprints are those seen since, and not accepted.
+	WaitingFingerprints []string
+	// Category is the one assessed at acceptance.
+	Category     policy.Category
+	Override     policy.Category
+	OverrideNote string
+
+	// NameSynced and DefinitionSynced are false for what only some agent's client was shown.
+	NameSynced, DefinitionSynced bool
+	Paused                       bool
+	FirstSeenAt                  time.Time
 }
 
-const selectTools = `
-	SELECT name, definition, fingerprint, status, paused, first_seen_at FROM tools WHERE org_id = $1 AND server_id = $2 `
+const toolColumns = `name, definition, fingerprint, assessment, status, accepted_definition, accepted_fingerprints,
+	waiting_fingerprints, category, override, override_note, name_synced, definition_synced, paused`
+
+const selectTools = `SELECT ` + toolColumns + `, first_seen_at FROM tools WHERE org_id = $1 AND server_id = $2 `
 
 // Tools lists a server's tools by name.
 func (tx *Tx) Tools(ctx context.Context, server uuid.UUID, page Page) (List[Tool], error) {
@@ -57,10 +76,11 @@ func (tx *Tx) SaveTools(ctx context.Context, server uuid.UUID, tools ...Tool) er
 	batch.Queue(`UPDATE servers SET catalogue_version = catalogue_version + 1 WHERE org_id = $1 AND id = $2`, tx.org, server)
 	for _, t := range tools {
 		batch.Queue(`
-			INSERT INTO tools (org_id, server_id, name, definition, fingerprint, status, paused)
-			VALUES ($1, $2, $3, $4, $5, $6, $7)
-			ON CONFLICT (server_id, name) DO UPDATE SET definition = $4, fingerprint = $5, status = $6, paused = $7`,
-			tx.org, server, t.Name, t.Definition, t.Fingerprint, t.Status, t.Paused)
+			INSERT INTO tools (org_id, server_id, `+toolColumns+`)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+			ON CONFLICT (server_id, name) DO UPDATE SET (`+toolColumns+`) = ($3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)`,
+			tx.org, server, t.Name, t.Definition, t.Fingerprint, t.Assessment, t.Status, t.AcceptedDefinition, orEmpty(t.AcceptedFingerprints),
+			orEmpty(t.WaitingFingerprints), t.Category, t.Override, t.OverrideNote, t.NameSynced, t.DefinitionSynced, t.Paused)
 	}
 	return translate(tx.conn.SendBatch(ctx, batch).Close())
 }

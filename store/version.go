@@ -26,6 +26,11 @@ func (tx *Tx) BeginChange(ctx context.Context) (OrgVersion, error) {
 		SELECT id, version FROM raised, pg_notify($2, id || ' ' || version)`, tx.org, versionChannel)
 }
 
+// AwaitTurn takes the lock that [Tx.BeginChange] takes, for work that may turn out to change nothing.
+func (tx *Tx) AwaitTurn(ctx context.Context) error {
+	return execOne(ctx, tx.conn, `SELECT FROM organisations WHERE id = $1 FOR NO KEY UPDATE`, tx.org)
+}
+
 // OrgVersions returns the current version of each organisation that still exists.
 func (db *DB) OrgVersions(ctx context.Context, orgs []uuid.UUID) ([]OrgVersion, error) {
 	return asAccount(ctx, db, uuid.Nil, func(conn pgx.Tx) ([]OrgVersion, error) {

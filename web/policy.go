@@ -40,13 +40,13 @@ func policyPage(r *request) error {
 }
 
 func showEditor(r *request, saved store.Policy, source string) error {
-	tools, err := store.All(func(page store.Page) (store.List[store.Tool], error) {
+	tools, err := store.All(func(page store.Page) (store.List[control.Tool], error) {
 		return r.org.Tools(r.Context(), r.server.Slug, page)
 	})
 	if err != nil {
 		return err
 	}
-	tools = slices.DeleteFunc(tools, func(tool store.Tool) bool { return tool.Status == store.ToolRemoved })
+	tools = slices.DeleteFunc(tools, func(tool control.Tool) bool { return tool.Status == store.ToolRemoved })
 	draft := editor{saved: saved, source: source, text: r.typed("document", source), tools: tools}
 	if draft.check, err = r.org.CheckPolicy(r.Context(), r.server.Slug, []byte(draft.text)); err != nil {
 		return err
@@ -61,7 +61,7 @@ func showEditor(r *request, saved store.Policy, source string) error {
 type editor struct {
 	saved        store.Policy
 	source, text string
-	tools        []store.Tool
+	tools        []control.Tool
 	check        control.PolicyCheck
 	trial        trial
 }

@@ -420,7 +420,7 @@ const ruleExamples = `"allowed": {},
   "max": 10
 }]}`
 
-func policyHelp(r *request, saved store.Policy, tools []store.Tool) templ.Component {
+func policyHelp(r *request, saved store.Policy, tools []control.Tool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 
 	"github.com/toolgate/toolgate/internal/control"
-	"github.com/toolgate/toolgate/store"
 )
 
 func toolsPage(r *request) error {
@@ -15,7 +14,7 @@ func toolsPage(r *request) error {
 	return r.show(toolsView(r, tools))
 }
 
-func toolDescription(tool store.Tool) string {
+func toolDescription(tool control.Tool) string {
 	var definition struct{ Description string }
 	_ = json.Unmarshal(tool.Definition, &definition) // A description that is not text is not shown.
 	return definition.Description

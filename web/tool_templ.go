@@ -15,7 +15,7 @@ import (
 	"github.com/toolgate/toolgate/web/ui"
 )
 
-func toolsView(r *request, tools store.List[store.Tool]) templ.Component {
+func toolsView(r *request, tools store.List[control.Tool]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -221,7 +221,7 @@ func toolsView(r *request, tools store.List[store.Tool]) templ.Component {
 	})
 }
 
-func toolStatus(tool store.Tool) templ.Component {
+func toolStatus(tool control.Tool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -20,6 +20,7 @@ import (
 	"github.com/toolgate/toolgate/internal/config"
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/jobs"
 	"github.com/toolgate/toolgate/internal/limit"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/upstream"
@@ -39,6 +40,7 @@ type App struct {
 	counters limit.Store
 	recorder *audit.Recorder
 	gateway  *gateway.Gateway
+	jobs     *jobs.Workers
 	stopping atomic.Bool
 }
 
@@ -69,10 +71,12 @@ func New(ctx context.Context, cfg config.Config, listener net.Listener, log *slo
 
 	upstreams := upstream.NewPool(guard, keys)
 	a.recorder = audit.NewRecorder(a.db, a.counters, log)
+	changed := func(version store.OrgVersion) { a.gateway.Changed(version) }
+	catalogues := catalogue.NewSyncer(a.db, upstreams, log, changed)
+	a.jobs = &jobs.Workers{DB: a.db, Catalogues: catalogues, Log: log}
 	a.gateway = gateway.New(gateway.Parts{
-		Config: cfg, DB: a.db, Keys: keys, Upstreams: upstreams, Counters: a.counters, Recorder: a.recorder, Log: log,
+		Config: cfg, DB: a.db, Keys: keys, Upstreams: upstreams, Catalogues: catalogues, Counters: a.counters, Recorder: a.recorder, Log: log,
 	})
-	catalogues := &catalogue.Syncer{DB: a.db, Upstreams: upstreams, Changed: a.gateway.Changed}
 	a.Control = control.New(control.Parts{Config: cfg, DB: a.db, Keys: keys, Catalogues: catalogues, Counters: a.counters, Changed: a.gateway.Changed})
 	return a, nil
 }

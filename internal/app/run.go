@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/toolgate/toolgate/internal/config"
 )
 
 const drainTimeout = 30 * time.Second
@@ -24,6 +26,10 @@ func (a *App) Run(ctx context.Context) error {
 	workers.Go(func() { a.gateway.Run(background) })
 	workers.Go(func() { a.recorder.Sweep(background) })
 	workers.Go(func() { logErr = a.recorder.Run(background) })
+
+	if a.Config.Role != config.RoleGateway {
+		workers.Go(func() { a.jobs.Run(background) })
+	}
 
 	serveErr := a.serve(ctx)
 	stopBackground()

@@ -1,61 +1,80 @@
 package catalogue
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/toolgate/toolgate/internal/mcp"
+	"github.com/toolgate/toolgate/internal/risk"
 	"github.com/toolgate/toolgate/policy"
 	"github.com/toolgate/toolgate/store"
 )
 
-// Snapshot is one version of a catalogue, ready to judge calls by. It never changes.
+// Snapshot is one version of a catalogue, ready to judge calls and lists by. It never changes.
 // A nil *Snapshot stands for no catalogue, and pins nothing.
 type Snapshot struct {
+	onChange store.OnChange
+	// pinned is false until the server's first catalogue.
+	pinned bool
+	tools  map[string]*pin
 	listed []policy.Tool
-	tools  map[string]policy.Tool
 	paused []string
-	// unknown is the review that a name outside the catalogue needs.
-	unknown policy.Review
+}
+
+type pin struct {
+	entry store.Tool
+	known policy.Tool
 }
 
 var noSchema = policy.NewSchema(nil)
 
-// NewSnapshot prepares a catalogue's entries.
-func NewSnapshot(tools []store.Tool) *Snapshot {
-	snapshot := &Snapshot{listed: []policy.Tool{}, tools: make(map[string]policy.Tool, len(tools))}
-	for _, tool := range tools {
-		if tool.Paused {
-			snapshot.paused = append(snapshot.paused, tool.Name)
+// NewSnapshot prepares a server's catalogue.
+func NewSnapshot(server store.Server, tools []store.Tool) *Snapshot {
+	s := &Snapshot{onChange: server.OnChange, pinned: server.SyncedAt != nil || len(tools) > 0, tools: make(map[string]*pin, len(tools))}
+	for _, entry := range tools {
+		if entry.Paused {
+			s.paused = append(s.paused, entry.Name)
 		}
-		known := policy.Tool{Name: tool.Name, Schema: inputSchema(tool.Definition)}
-		if snapshot.tools[tool.Name] = known; tool.Status != store.ToolRemoved {
-			snapshot.listed = append(snapshot.listed, known)
+		known := policy.Tool{Name: entry.Name, Category: Category(entry), Review: s.review(&entry)}
+		// Calls are held to the schema that clients are shown.
+		if known.Schema = policy.NewSchema(inputSchema(entry.Definition)); entry.AcceptedDefinition != nil {
+			known.Schema = policy.NewSchema(inputSchema(entry.AcceptedDefinition))
 		}
+		if entry.Status != store.ToolRemoved {
+			s.listed = append(s.listed, known)
+		}
+		entry.Assessment, entry.Definition = risk.Assessment{}, nil // nodes keep many snapshots
+		s.tools[entry.Name] = &pin{entry, known}
 	}
-	return snapshot
+	return s
 }
 
 // FromDefinitions returns the catalogue of a server that has just listed these tools for the first time.
 func FromDefinitions(definitions []mcp.Tool) *Snapshot {
-	snapshot := NewSnapshot(reconcile(nil, definitions))
-	snapshot.unknown = policy.ReviewUnlessNamed
+	server := store.Server{OnChange: store.OnChangeKeep}
+	snapshot := NewSnapshot(server, intake{tools: definitions, whole: true}.merge(server, nil))
+	snapshot.pinned = true
 	return snapshot
 }
 
-func inputSchema(definition []byte) *policy.Schema {
-	members, _ := mcp.ParseObject(definition) // it was parsed on its way into the catalogue
-	return policy.NewSchema(members.Get("inputSchema"))
+func (s *Snapshot) review(entry *store.Tool) policy.Review {
+	switch {
+	case !waiting(entry):
+		return policy.ReviewNone
+	case s.onChange == store.OnChangeBlock:
+		return policy.ReviewRequired
+	case entry.AcceptedDefinition == nil:
+		return policy.ReviewUnlessNamed
+	}
+	return policy.ReviewNone
 }
 
-// SchemaWarnings say what validation cannot check of a tool's arguments.
-func SchemaWarnings(definition []byte) []string { return inputSchema(definition).Warnings() }
-
-// Tools returns the tools that the server lists.
+// Tools returns the tools that the server lists, or nil if it has never been asked.
 func (s *Snapshot) Tools() []policy.Tool {
-	if s == nil {
+	if s == nil || !s.pinned {
 		return nil
 	}
-	return s.listed
+	return append([]policy.Tool{}, s.listed...)
 }
 
 // Tool returns what is known of a name.
@@ -63,11 +82,46 @@ func (s *Snapshot) Tool(name string) policy.Tool {
 	if s == nil {
 		return policy.Tool{Name: name}
 	}
-	if tool, ok := s.tools[name]; ok {
-		return tool
+	if pin := s.tools[name]; pin != nil {
+		return pin.known
 	}
-	return policy.Tool{Name: name, Schema: noSchema, Review: s.unknown}
+	unknown := policy.Tool{Name: name, Schema: noSchema}
+	if s.pinned && s.onChange != store.OnChangeAccept {
+		unknown.Review = s.review(&store.Tool{})
+	}
+	return unknown
 }
+
+// Show returns what a client may see of a listed definition: that one, the accepted one, or nil.
+// news is set if the catalogue has yet to learn of the definition.
+func (s *Snapshot) Show(name string, definition mcp.Value) (shown mcp.Value, news *mcp.Tool) {
+	pin := s.tools[name]
+	if pin == nil {
+		pin = unpinned
+	}
+	entry, blocked := &pin.entry, pin.known.Review == policy.ReviewRequired
+	if !blocked && entry.Status != store.ToolRemoved && bytes.Equal(definition, entry.AcceptedDefinition) {
+		return definition, nil
+	}
+	tool, err := mcp.ParseTool(definition)
+	if err != nil {
+		return nil, nil
+	}
+	if !familiar(entry, tool.Fingerprint) || entry.Status == store.ToolRemoved {
+		news = &tool
+	}
+	switch {
+	case blocked:
+		return nil, news
+	case !s.pinned, accepted(entry, tool.Fingerprint), s.onChange == store.OnChangeAccept && !risk.Poisoned(definition):
+		return definition, news
+	case s.onChange == store.OnChangeBlock:
+		return nil, news
+	}
+	return mcp.Value(entry.AcceptedDefinition), news
+}
+
+var unpinned = &pin{}
 
 // Paused reports whether a tool is paused, under any spelling that a lenient server would accept.
 func (s *Snapshot) Paused(name string) bool {

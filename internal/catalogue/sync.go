@@ -1,34 +1,54 @@
-// Package catalogue keeps the record of each server's tools in step with the server.
+// Package catalogue keeps the record of each server's tools in step with the server, and pins their
+// definitions, so that a model sees no change before a person has.
 package catalogue
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/maypok86/otter/v2"
 
 	"github.com/toolgate/toolgate/internal/mcp"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/store"
 )
 
-const syncTimeout = 20 * time.Second
+const (
+	syncTimeout = 20 * time.Second
+	syncEvery   = 15 * time.Minute
+	retryEvery  = time.Minute
+	longestRest = time.Minute
+)
 
 // Syncer reads catalogues from servers.
 type Syncer struct {
-	DB        *store.DB
-	Upstreams *upstream.Pool
-	// Changed hears of each change as it commits.
-	Changed func(store.OrgVersion)
+	db        *store.DB
+	upstreams *upstream.Pool
+	log       *slog.Logger
+	changed   func(store.OrgVersion)
+	paces     *otter.Cache[uuid.UUID, *pace]
+}
+
+// NewSyncer returns a syncer that tells changed of each change as it commits.
+func NewSyncer(db *store.DB, upstreams *upstream.Pool, log *slog.Logger, changed func(store.OrgVersion)) *Syncer {
+	paces := otter.Must(&otter.Options[uuid.UUID, *pace]{MaximumSize: 10_000})
+	return &Syncer{db: db, upstreams: upstreams, log: log, changed: changed, paces: paces}
 }
 
 // Sync reads a server's catalogue and records it. A server that cannot be read is no error here:
 // the cause goes into its status, and its catalogue stays as it was.
-func (s *Syncer) Sync(ctx context.Context, org store.Organisation, serverID uuid.UUID) error {
-	var server store.Server
-	credentials, err := store.Read(ctx, s.DB, org.ID, func(tx *store.Tx) (_ []store.Credential, err error) {
-		if server, err = tx.Server(ctx, serverID.String()); err != nil {
+func (s *Syncer) Sync(ctx context.Context, orgID, serverID uuid.UUID) error {
+	var org store.Organisation
+	var asked store.Server
+	credentials, err := store.Read(ctx, s.db, orgID, func(tx *store.Tx) (_ []store.Credential, err error) {
+		if org, err = tx.Organisation(ctx); err != nil {
+			return nil, err
+		}
+		if asked, err = tx.Server(ctx, serverID.String()); err != nil {
 			return nil, err
 		}
 		return tx.Credentials(ctx, serverID, nil)
@@ -36,31 +56,22 @@ func (s *Syncer) Sync(ctx context.Context, org store.Organisation, serverID uuid
 	if err != nil {
 		return err
 	}
-	listing, failure := s.list(ctx, org.Slug, server, credentials)
+	listing, failure := s.list(ctx, org.Slug, asked, credentials)
 
-	var version store.OrgVersion
-	err = s.DB.Org(ctx, org.ID, func(tx *store.Tx) (err error) {
-		if version, err = tx.BeginChange(ctx); err != nil {
-			return err
-		}
-		current, err := tx.Server(ctx, serverID.String())
-		if err != nil || current.URL != server.URL {
-			return err // if it moved meanwhile, this listing is another server's
+	return s.update(ctx, orgID, serverID, func(tx *store.Tx, server store.Server) (bool, error) {
+		if server.URL != asked.URL {
+			return false, nil // it moved meanwhile, so this listing is another server's
 		}
 		if failure != nil {
-			current.Status, current.StatusDetail = store.ServerFailed, store.Text(failure.Error(), 500)
-			return tx.UpdateServerStatus(ctx, current)
+			server.Status, server.StatusDetail, server.QuietSyncs = store.ServerFailed, store.Text(failure.Error(), 500), server.QuietSyncs+1
+			return false, tx.RecordSync(ctx, server, rest(server), retryEvery)
 		}
-		return record(ctx, tx, current, listing)
+		return record(ctx, tx, server, listing)
 	})
-	if err == nil {
-		s.Changed(version)
-	}
-	return err
 }
 
 func (s *Syncer) list(ctx context.Context, orgSlug string, server store.Server, credentials []store.Credential) (upstream.Listing, error) {
-	endpoint, err := s.Upstreams.Endpoint(orgSlug, server, credentials)
+	endpoint, err := s.upstreams.Endpoint(orgSlug, server, credentials)
 	if err != nil {
 		return upstream.Listing{}, err
 	}
@@ -69,53 +80,96 @@ func (s *Syncer) list(ctx context.Context, orgSlug string, server store.Server, 
 	return endpoint.List(ctx)
 }
 
-func record(ctx context.Context, tx *store.Tx, server store.Server, listing upstream.Listing) error {
-	known, err := tx.Catalogue(ctx, server.ID)
-	if err != nil {
-		return err
-	}
-	server.Status, server.StatusDetail, server.SyncedAt = store.ServerOK, "", new(time.Now())
-	server.ReportedName, server.ReportedVersion = store.Text(listing.Name, 200), store.Text(listing.Version, 100)
-	server.ProtocolVersion = store.Text(string(listing.Revision), 40)
-
-	var listed []mcp.Tool
-	for _, definition := range listing.Tools {
-		tool, err := mcp.ParseTool(definition)
+// update runs work in its turn among the organisation's changes, and announces one if work made any.
+func (s *Syncer) update(ctx context.Context, org, serverID uuid.UUID, work func(*store.Tx, store.Server) (bool, error)) error {
+	version, err := store.Read(ctx, s.db, org, func(tx *store.Tx) (none store.OrgVersion, _ error) {
+		if err := tx.AwaitTurn(ctx); err != nil {
+			return none, err
+		}
+		server, err := tx.Server(ctx, serverID.String())
 		if err != nil {
-			server.StatusDetail = store.Text(fmt.Sprintf("a definition was left out: %v", err), 500)
-			continue
+			return none, err
 		}
-		listed = append(listed, tool)
-	}
-	if changed := reconcile(known, listed); len(changed) > 0 {
-		if err := tx.SaveTools(ctx, server.ID, changed...); err != nil {
-			return err
+		if changed, err := work(tx, server); err != nil || !changed {
+			return none, err
 		}
+		return tx.BeginChange(ctx)
+	})
+	if err == nil && version.Version != 0 {
+		s.changed(version)
 	}
-	return tx.UpdateServerStatus(ctx, server)
+	return err
 }
 
-// reconcile returns the entries that must be written for known to match listed.
-func reconcile(known []store.Tool, listed []mcp.Tool) []store.Tool {
-	entries := make(map[string]store.Tool, len(known))
-	for _, entry := range known {
-		entries[entry.Name] = entry
-	}
-	var changed []store.Tool
-	seen := map[string]bool{}
-	for _, tool := range listed {
-		entry := entries[tool.Name]
-		if !seen[tool.Name] && (entry.Fingerprint != tool.Fingerprint || entry.Status == store.ToolRemoved) {
-			entry.Name, entry.Definition, entry.Fingerprint, entry.Status = tool.Name, []byte(tool.Definition), tool.Fingerprint, store.ToolAccepted
-			changed = append(changed, entry)
-		}
-		seen[tool.Name] = true
-	}
-	for _, entry := range known {
-		if !seen[entry.Name] && entry.Status != store.ToolRemoved {
-			entry.Status = store.ToolRemoved
-			changed = append(changed, entry)
+func record(ctx context.Context, tx *store.Tx, server store.Server, listing upstream.Listing) (bool, error) {
+	in := intake{whole: true}
+	server.Status, server.StatusDetail = store.ServerOK, ""
+	for _, definition := range listing.Tools {
+		if tool, err := mcp.ParseTool(definition); err != nil {
+			server.StatusDetail = store.Text(fmt.Sprintf("a definition was left out: %v", err), 500)
+		} else {
+			in.tools = append(in.tools, tool)
 		}
 	}
-	return changed
+	changed, err := in.save(ctx, tx, server)
+	if err != nil {
+		return false, err
+	}
+	if err := tx.SaveOffers(ctx, server.ID, listing.Offers); err != nil {
+		return false, err
+	}
+	if server.QuietSyncs++; changed {
+		server.QuietSyncs = 0
+	}
+	server.ReportedName, server.ReportedVersion = store.Text(listing.Name, 200), store.Text(listing.Version, 100)
+	server.ProtocolVersion, server.SyncedAt = store.Text(string(listing.Revision), 40), new(time.Now())
+	return changed, tx.RecordSync(ctx, server, rest(server), syncEvery)
+}
+
+// rest grows while syncs find nothing, because some servers announce a change to every new session.
+func rest(server store.Server) time.Duration {
+	return min(time.Second<<min(server.QuietSyncs, 10), longestRest)
+}
+
+// save merges the intake into the stored catalogue, and reports whether that changed.
+func (in intake) save(ctx context.Context, tx *store.Tx, server store.Server) (bool, error) {
+	known, err := tx.Catalogue(ctx, server.ID)
+	if err != nil || !in.whole && len(known) >= upstream.MaxTools {
+		return false, err
+	}
+	changed := in.merge(server, known)
+	// Even an empty first catalogue is a change: from then on, every name is new.
+	if len(changed) == 0 && (!in.whole || server.SyncedAt != nil) {
+		return false, nil
+	}
+	if err := tx.SaveTools(ctx, server.ID, changed...); err != nil || isFirst(server, known) {
+		return true, err
+	}
+	return true, alert(ctx, tx, server, known, changed)
+}
+
+// Alert is the news that a tool is new, changed or gone.
+type Alert struct {
+	Name          string           `json:"name"`
+	Status        store.ToolStatus `json:"status"`
+	Fingerprint   string           `json:"fingerprint"`
+	SchemaChanged bool             `json:"schema_changed"`
+}
+
+func alert(ctx context.Context, tx *store.Tx, server store.Server, known, changed []store.Tool) error {
+	before := make(map[string]store.Tool, len(known))
+	for _, entry := range known {
+		before[entry.Name] = entry
+	}
+	var alerts []Alert
+	for _, entry := range changed {
+		if old := before[entry.Name]; old.Fingerprint != entry.Fingerprint || old.Status != entry.Status {
+			alerts = append(alerts, Alert{entry.Name, entry.Status, entry.Fingerprint, schemaChanged(old.AcceptedDefinition, entry.Definition)})
+		}
+	}
+	after, err := json.Marshal(alerts)
+	if err != nil || len(alerts) == 0 {
+		return err
+	}
+	return tx.RecordChange(ctx, store.Change{Actor: "toolgate", Action: "catalogue.change", TargetID: server.ID, TargetName: server.Name, After: after})
 }

@@ -177,7 +177,7 @@ func (o *Org) SyncServer(ctx context.Context, ref string) (store.Server, error) 
 	if err != nil {
 		return server, err
 	}
-	if err := o.service.catalogues.Sync(ctx, o.Organisation, server.ID); err != nil {
+	if err := o.service.catalogues.Sync(ctx, o.ID, server.ID); err != nil {
 		return server, explain(err)
 	}
 	return o.Server(ctx, ref)

@@ -2,56 +2,167 @@ package control
 
 import (
 	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/toolgate/toolgate/internal/catalogue"
+	"github.com/toolgate/toolgate/internal/risk"
+	"github.com/toolgate/toolgate/policy"
 	"github.com/toolgate/toolgate/store"
 )
 
-// ToolInput holds what a person may set on a tool. A nil field keeps its value.
-type ToolInput struct {
-	Paused *bool
+// Categories are those that a tool can be put in.
+var Categories = []policy.Category{
+	policy.CategoryRead, policy.CategoryWrite, policy.CategoryExecute, policy.CategoryDestructive, policy.CategoryFinancial, policy.CategoryOther,
 }
 
-func withSchemaWarnings(tool store.Tool) store.Tool {
-	tool.SchemaWarnings = append([]string{}, catalogue.SchemaWarnings(tool.Definition)...)
+// Tool is a catalogued tool: the assessment of its latest definition, under any override.
+type Tool struct {
+	risk.Assessment
+	Definition         json.RawMessage  `json:"definition" doc:"As the server last listed it"`
+	Fingerprint        string           `json:"fingerprint" doc:"Of that definition"`
+	Status             store.ToolStatus `json:"status" enum:"accepted,new,changed,removed"`
+	Paused             bool             `json:"paused"`
+	AcceptedDefinition json.RawMessage  `json:"accepted_definition,omitempty" doc:"Where it differs from the latest"`
+	AcceptedCategory   policy.Category  `json:"accepted_category" doc:"What policies see; empty until the tool is accepted"`
+	Override           policy.Category  `json:"override" doc:"The category that a person chose"`
+	OverrideNote       string           `json:"override_note"`
+	Reassessed         bool             `json:"reassessed" doc:"The definition is accepted, but is now assessed differently"`
+	SchemaChanged      bool             `json:"schema_changed"`
+	Diff               string           `json:"diff,omitempty" doc:"From the accepted definition to the latest"`
+	SchemaWarnings     []string         `json:"schema_warnings,omitempty" doc:"Why the input schema cannot check arguments, in whole or in part"`
+	FirstSeenAt        time.Time        `json:"first_seen_at"`
+}
+
+// ToolInput holds what a person may set on a tool. A nil field keeps its value.
+type ToolInput struct {
+	Paused   *bool
+	Category Update[policy.Category]
+	// Note says why the category is overridden.
+	Note string
+}
+
+func toolOf(entry store.Tool) Tool {
+	tool := Tool{
+		Assessment: entry.Assessment, Definition: entry.Definition, Fingerprint: entry.Fingerprint, Status: entry.Status,
+		Paused: entry.Paused, AcceptedCategory: catalogue.Category(entry), Override: entry.Override, OverrideNote: entry.OverrideNote,
+		Reassessed: catalogue.Reassessed(entry), SchemaChanged: catalogue.SchemaChanged(entry), Diff: catalogue.Diff(entry),
+		FirstSeenAt: entry.FirstSeenAt,
+	}
+	if tool.Diff != "" {
+		tool.AcceptedDefinition = entry.AcceptedDefinition
+	}
+	if entry.Override != "" {
+		tool.Assessment = tool.As(entry.Override)
+	}
 	return tool
 }
 
-func findTool(ctx context.Context, tx *store.Tx, server store.Server, name string) (store.Tool, error) {
-	tool, err := tx.Tool(ctx, server.ID, name)
-	if err != nil {
-		return tool, err
+// checkedToolOf also compiles the tool's schema, which is too slow for a whole large catalogue.
+func checkedToolOf(entry store.Tool) Tool {
+	tool := toolOf(entry)
+	tool.SchemaWarnings = catalogue.SchemaWarnings(entry.Definition)
+	return tool
+}
+
+func each[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
 	}
-	return withSchemaWarnings(tool), nil
+	return converted
 }
 
 // Tools lists a server's catalogue by name.
-func (o *Org) Tools(ctx context.Context, serverRef string, page store.Page) (store.List[store.Tool], error) {
-	return readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (store.List[store.Tool], error) {
-		tools, err := tx.Tools(ctx, server.ID, page)
-		for i, tool := range tools.Items {
-			tools.Items[i] = withSchemaWarnings(tool)
-		}
-		return tools, err
+func (o *Org) Tools(ctx context.Context, serverRef string, page store.Page) (store.List[Tool], error) {
+	entries, err := readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (store.List[store.Tool], error) {
+		return tx.Tools(ctx, server.ID, page)
 	})
+	return store.List[Tool]{Items: each(entries.Items, checkedToolOf), NextCursor: entries.NextCursor}, err
+}
+
+// Catalogue returns all of a server's tools by name, without their schema warnings.
+func (o *Org) Catalogue(ctx context.Context, serverRef string) ([]Tool, error) {
+	entries, err := readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) ([]store.Tool, error) {
+		return tx.Catalogue(ctx, server.ID)
+	})
+	return each(entries, toolOf), err
 }
 
 // Tool finds a tool by its exact name.
-func (o *Org) Tool(ctx context.Context, serverRef, name string) (store.Tool, error) {
-	return readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (store.Tool, error) {
-		return findTool(ctx, tx, server, name)
+func (o *Org) Tool(ctx context.Context, serverRef, name string) (Tool, error) {
+	return readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (Tool, error) {
+		entry, err := tx.Tool(ctx, server.ID, name)
+		return checkedToolOf(entry), err
 	})
 }
 
-// UpdateTool pauses or resumes a tool under every policy.
-func (o *Org) UpdateTool(ctx context.Context, serverRef, name string, in ToolInput) (store.Tool, error) {
-	return changeIn(ctx, o, ManagePolicies, "tool.update", serverRef, func(tx *store.Tx, server store.Server) (done edit[store.Tool], _ error) {
-		before, err := findTool(ctx, tx, server, name)
-		if err != nil {
+// toolSettings is what the change log keeps of a tool.
+type toolSettings struct {
+	Paused       bool            `json:"paused"`
+	Override     policy.Category `json:"override"`
+	OverrideNote string          `json:"override_note"`
+}
+
+// UpdateTool pauses or resumes a tool under every policy, or overrides its category.
+func (o *Org) UpdateTool(ctx context.Context, serverRef, name string, in ToolInput) (Tool, error) {
+	var entry store.Tool
+	_, err := changeIn(ctx, o, ManagePolicies, "tool.update", serverRef, func(tx *store.Tx, server store.Server) (done edit[toolSettings], err error) {
+		if entry, err = tx.Tool(ctx, server.ID, name); err != nil {
 			return done, err
 		}
-		after := before
-		assign(&after.Paused, in.Paused)
-		return edit[store.Tool]{server.ID, name, &before, &after}, tx.SaveTools(ctx, server.ID, after)
+		before := toolSettings{entry.Paused, entry.Override, entry.OverrideNote}
+		if err := in.applyTo(&entry); err != nil {
+			return done, err
+		}
+		after := toolSettings{entry.Paused, entry.Override, entry.OverrideNote}
+		return edit[toolSettings]{server.ID, name, &before, &after}, tx.SaveTools(ctx, server.ID, entry)
+	})
+	return checkedToolOf(entry), err
+}
+
+func (in ToolInput) applyTo(entry *store.Tool) error {
+	assign(&entry.Paused, in.Paused)
+	if !in.Category.Set {
+		return nil
+	}
+	entry.Override, entry.OverrideNote = "", ""
+	if in.Category.Value != nil {
+		entry.Override, entry.OverrideNote = *in.Category.Value, strings.TrimSpace(in.Note)
+		if !slices.Contains(Categories, entry.Override) {
+			return invalid("category", "The category is %.40q; it must be read, write, execute, destructive, financial or other.", entry.Override)
+		}
+		if entry.OverrideNote == "" || len(entry.OverrideNote) > 2000 {
+			return invalid("note", "Say why the category is overridden, in a note of up to 2,000 bytes.")
+		}
+	}
+	catalogue.Restate(entry)
+	return nil
+}
+
+// RecommendedPolicy returns a policy for the whole server. A tool that nobody has accepted yet is
+// left out, since naming it would let it be called.
+func (o *Org) RecommendedPolicy(ctx context.Context, serverRef string) (json.RawMessage, error) {
+	return readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (json.RawMessage, error) {
+		entries, err := tx.Catalogue(ctx, server.ID)
+		if err != nil {
+			return nil, err
+		}
+		var assessments []risk.Assessment
+		for _, entry := range entries {
+			if entry.Status == store.ToolRemoved || entry.Status == store.ToolNew {
+				continue
+			}
+			// A change that waits for review does not get to choose the rule.
+			assessment := entry.Assessment
+			if category := catalogue.Category(entry); category != assessment.Category {
+				assessment = assessment.As(category)
+			}
+			assessments = append(assessments, assessment)
+		}
+		offers, err := tx.Offers(ctx, server.ID)
+		return risk.ServerPolicy(assessments, offers), err
 	})
 }

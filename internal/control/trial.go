@@ -40,9 +40,13 @@ func checkPolicy(ctx context.Context, tx *store.Tx, server uuid.UUID, source []b
 	return PolicyCheck{Valid: true, Errors: []policy.Problem{}, Warnings: warnings}, err
 }
 
-func policyWarnings(ctx context.Context, tx *store.Tx, server uuid.UUID, parsed *policy.Policy) ([]policy.Problem, error) {
-	tools, err := tx.Catalogue(ctx, server)
-	return append([]policy.Problem{}, parsed.Warnings(catalogue.NewSnapshot(tools).Tools())...), err
+func policyWarnings(ctx context.Context, tx *store.Tx, serverID uuid.UUID, parsed *policy.Policy) ([]policy.Problem, error) {
+	server, err := tx.Server(ctx, serverID.String())
+	if err != nil {
+		return nil, err
+	}
+	tools, err := tx.Catalogue(ctx, serverID)
+	return append([]policy.Problem{}, parsed.Warnings(catalogue.NewSnapshot(server, tools).Tools())...), err
 }
 
 // Trial is a call to judge without making it.
@@ -88,7 +92,7 @@ func (o *Org) TryCall(ctx context.Context, serverRef, id string, trial Trial) (j
 		if err != nil {
 			return none, err
 		}
-		simulation := judge.NewSimulation(parsed, catalogue.NewSnapshot(tools))
+		simulation := judge.NewSimulation(parsed, catalogue.NewSnapshot(server, tools))
 		simulation.ServerPaused = server.Paused
 		verdict, err := simulation.Call(access, "", trial.Tool, arguments, time.Now())
 		if errors.Is(err, judge.ErrUnreadable) {

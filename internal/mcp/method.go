@@ -9,11 +9,12 @@ import (
 
 // Methods that the gateway treats on their own.
 const (
-	MethodInitialize = "initialize"
-	MethodListTools  = "tools/list"
-	MethodCallTool   = "tools/call"
-	MethodComplete   = "completion/complete"
-	MethodListen     = "subscriptions/listen"
+	MethodInitialize   = "initialize"
+	MethodListTools    = "tools/list"
+	MethodCallTool     = "tools/call"
+	MethodComplete     = "completion/complete"
+	MethodToolsChanged = "notifications/tools/list_changed"
+	MethodListen       = "subscriptions/listen"
 )
 
 // Subject is what a method reaches for, which decides the part of a policy that governs it.

@@ -63,6 +63,17 @@ func (p *Pool) Endpoint(orgSlug string, server store.Server, credentials []store
 	return endpoint, nil
 }
 
+// Direct returns an endpoint for a command on a user's own machine. The user chose the address, so
+// no guard stands in the way.
+func Direct(rawURL string, typed map[string]string) (*Endpoint, error) {
+	target, err := ParseURL(rawURL)
+	if err != nil {
+		return nil, err
+	}
+	headers, err := checkHeaders(typed)
+	return &Endpoint{URL: target, headers: headers, transport: http.DefaultTransport, client: egress.Client(http.DefaultTransport)}, err
+}
+
 // Do sends a request, first setting the configured headers on it.
 func (e *Endpoint) Do(request *http.Request) (*http.Response, error) {
 	maps.Copy(request.Header, e.headers)

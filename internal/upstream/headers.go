@@ -56,21 +56,29 @@ func PassHeaders(typed []string) ([]string, error) {
 	return slices.Compact(names), nil
 }
 
-// SealHeaders checks headers and seals them as a credential of a server or, if given, a grant.
-func SealHeaders(keys *secret.Keyring, server uuid.UUID, grant *uuid.UUID, typed map[string]string) (store.Credential, error) {
+func checkHeaders(typed map[string]string) (http.Header, error) {
 	headers := http.Header{}
 	for text, value := range typed {
 		name, err := headerName(text)
 		value = strings.TrimSpace(value)
 		switch {
 		case err != nil:
-			return store.Credential{}, err
+			return nil, err
 		case headers[name] != nil:
-			return store.Credential{}, fmt.Errorf("the header %s is given twice", name)
+			return nil, fmt.Errorf("the header %s is given twice", name)
 		case !httpguts.ValidHeaderFieldValue(value):
-			return store.Credential{}, fmt.Errorf("the value of %s holds a line break or another control character", name)
+			return nil, fmt.Errorf("the value of %s holds a line break or another control character", name)
 		}
 		headers.Set(name, value)
+	}
+	return headers, nil
+}
+
+// SealHeaders checks headers and seals them as a credential of a server or, if given, a grant.
+func SealHeaders(keys *secret.Keyring, server uuid.UUID, grant *uuid.UUID, typed map[string]string) (store.Credential, error) {
+	headers, err := checkHeaders(typed)
+	if err != nil {
+		return store.Credential{}, err
 	}
 	plain, err := json.Marshal(headers)
 	if err != nil {

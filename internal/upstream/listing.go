@@ -1,16 +1,20 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"net/http"
 	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/toolgate/toolgate/internal/mcp"
+	"github.com/toolgate/toolgate/internal/risk"
+	"github.com/toolgate/toolgate/store"
 )
 
 // Bounds on a catalogue.
@@ -26,6 +30,7 @@ type Listing struct {
 	Name, Version string
 	Revision      mcp.Revision
 	Tools         []mcp.Value
+	Offers        risk.Offers
 }
 
 // List reads the endpoint's whole catalogue. Its error is fit to show.
@@ -47,8 +52,30 @@ func (e *Endpoint) List(ctx context.Context) (Listing, error) {
 	return Listing{}, errors.New(e.Explain(err))
 }
 
+// Scan reads the whole catalogue of a server that a user names on their own machine.
+func Scan(ctx context.Context, rawURL string, headers map[string]string) (Listing, error) {
+	endpoint, err := Direct(rawURL, headers)
+	if err != nil {
+		return Listing{}, err
+	}
+	return endpoint.List(ctx)
+}
+
+// ListFrom reads the whole catalogue of the server at the other end of a transport.
+func ListFrom(ctx context.Context, transport sdk.Transport) (Listing, error) {
+	return list(ctx, &toolTap{Transport: transport})
+}
+
+// Servers hide tools from a client that lacks what they need, so this one claims it all. It is
+// never asked to deliver, as it calls no tool.
+var fullCapabilities = &sdk.ClientCapabilities{
+	RootsV2:     &sdk.RootCapabilities{},
+	Sampling:    &sdk.SamplingCapabilities{},
+	Elicitation: &sdk.ElicitationCapabilities{Form: &sdk.FormElicitationCapabilities{}, URL: &sdk.URLElicitationCapabilities{}},
+}
+
 func list(ctx context.Context, tap *toolTap) (Listing, error) {
-	client := sdk.NewClient(&sdk.Implementation{Name: "toolgate", Version: "1"}, nil)
+	client := sdk.NewClient(&sdk.Implementation{Name: "toolgate", Version: "1"}, &sdk.ClientOptions{Capabilities: fullCapabilities})
 	session, err := client.Connect(ctx, tap, nil)
 	if err != nil {
 		return Listing{}, err
@@ -60,11 +87,33 @@ func list(ctx context.Context, tap *toolTap) (Listing, error) {
 	if hello.ServerInfo != nil {
 		listing.Name, listing.Version = hello.ServerInfo.Name, hello.ServerInfo.Version
 	}
+	offered := cmp.Or(hello.Capabilities, &sdk.ServerCapabilities{})
 	listing.Tools, err = listTools(ctx, session, tap)
-	if offersTools := hello.Capabilities != nil && hello.Capabilities.Tools != nil; !offersTools && isUnknownMethod(err) {
-		return listing, nil
+	if err != nil && (offered.Tools != nil || !isUnknownMethod(err)) {
+		return Listing{}, err
 	}
-	return listing, err
+	if offered.Prompts != nil {
+		listing.Offers.Prompts = names(session.Prompts(ctx, nil), func(p *sdk.Prompt) string { return p.Name })
+	}
+	if offered.Resources != nil {
+		listing.Offers.Resources = names(session.Resources(ctx, nil), func(r *sdk.Resource) string { return r.URI })
+		listing.Offers.Templates = names(session.ResourceTemplates(ctx, nil), func(t *sdk.ResourceTemplate) string { return t.URITemplate })
+	}
+	return listing, nil
+}
+
+// names reads what it can of a list that only informs the recommended policy.
+func names[T any](list iter.Seq2[*T, error], name func(*T) string) (found []string) {
+	const mostNames, longestName = 500, 500
+	for item, err := range list {
+		if err != nil || item == nil || len(found) == mostNames {
+			break
+		}
+		if text := name(item); text != "" && text == store.Text(text, longestName) {
+			found = append(found, text)
+		}
+	}
+	return found
 }
 
 func listTools(ctx context.Context, session *sdk.ClientSession, tap *toolTap) ([]mcp.Value, error) {

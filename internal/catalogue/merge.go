@@ -1,0 +1,98 @@
+package catalogue
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/mcp"
+	"github.com/toolgate/toolgate/internal/risk"
+	"github.com/toolgate/toolgate/store"
+)
+
+// intake is a list of tools on its way into a catalogue.
+type intake struct {
+	tools []mcp.Tool
+	// whole is set for a sync, which alone can show that a tool is gone.
+	whole bool
+}
+
+// merge returns the entries that differ once the catalogue has taken the list in.
+func (in intake) merge(server store.Server, known []store.Tool) (changed []store.Tool) {
+	entries, before := make(map[string]*store.Tool, len(known)), make(map[string]store.Tool, len(known))
+	for _, entry := range known {
+		entries[entry.Name], before[entry.Name] = &entry, entry
+	}
+	first, listed := isFirst(server, known), map[string]bool{}
+	var repeats []mcp.Tool
+	for _, tool := range in.tools {
+		if entries[tool.Name] == nil {
+			entries[tool.Name] = &store.Tool{}
+		}
+		switch {
+		case listed[tool.Name]:
+			repeats = append(repeats, tool)
+		case in.whole:
+			synced(entries[tool.Name], tool)
+		default:
+			sighted(entries[tool.Name], tool)
+		}
+		listed[tool.Name] = true
+	}
+	for name, entry := range entries {
+		if in.whole && entry.NameSynced && !listed[name] {
+			entry.Status = store.ToolRemoved
+		}
+	}
+	// A name listed twice has two definitions, and each is judged in its turn.
+	settle(entries, server.OnChange, first)
+	for _, tool := range repeats {
+		sighted(entries[tool.Name], tool)
+	}
+	if len(repeats) > 0 {
+		settle(entries, server.OnChange, false)
+	}
+
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		if !sameEntry(before[name], *entries[name]) {
+			changed = append(changed, *entries[name])
+		}
+	}
+	return changed
+}
+
+// isFirst reports whether this is still the server's first catalogue. One that could not be synced
+// comes from an agent's list, whose pages arrive one by one.
+func isFirst(server store.Server, known []store.Tool) bool {
+	return server.SyncedAt == nil && !slices.ContainsFunc(known, func(entry store.Tool) bool { return time.Since(entry.FirstSeenAt) > time.Minute })
+}
+
+// settle assesses the listed tools together, since siblings count, and accepts what needs no person.
+func settle(entries map[string]*store.Tool, onChange store.OnChange, first bool) {
+	var tools []mcp.Tool
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		if entry := entries[name]; entry.Status != store.ToolRemoved {
+			tools = append(tools, mcp.Tool{Name: name, Definition: mcp.Value(entry.Definition), Fingerprint: entry.Fingerprint})
+		}
+	}
+	for i, assessment := range risk.Assess(tools) {
+		entry := entries[tools[i].Name]
+		entry.Assessment = assessment
+		if waiting(entry) && (first && entry.AcceptedDefinition == nil || onChange == store.OnChangeAccept && !assessment.Has(risk.SignalPoisoned)) {
+			Accept(entry)
+		}
+		Restate(entry)
+	}
+}
+
+// sameEntry compares entries as they are stored, where an empty list and a nil one are alike.
+func sameEntry(a, b store.Tool) bool {
+	first, _ := json.Marshal(a.Assessment)
+	second, _ := json.Marshal(b.Assessment)
+	return a.Fingerprint == b.Fingerprint && a.Status == b.Status && a.Category == b.Category &&
+		a.NameSynced == b.NameSynced && a.DefinitionSynced == b.DefinitionSynced &&
+		slices.Equal(a.AcceptedFingerprints, b.AcceptedFingerprints) && slices.Equal(a.WaitingFingerprints, b.WaitingFingerprints) &&
+		bytes.Equal(first, second)
+}

@@ -1,0 +1,65 @@
+package catalogue
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+	"golang.org/x/time/rate"
+
+	"github.com/toolgate/toolgate/internal/mcp"
+	"github.com/toolgate/toolgate/store"
+)
+
+const (
+	// debounce lets a burst of changes end before the sync that follows it.
+	debounce      = time.Second
+	noticeTimeout = 2 * time.Second
+)
+
+// pace bounds the writes that one server's traffic can cause on a node.
+type pace struct {
+	syncs, sightings *rate.Limiter
+}
+
+func (s *Syncer) paceOf(server uuid.UUID) *pace {
+	found, _ := s.paces.ComputeIfAbsent(server, func() (*pace, bool) {
+		return &pace{syncs: rate.NewLimiter(rate.Every(debounce/2), 1), sightings: rate.NewLimiter(rate.Every(10*time.Second), 20)}, false
+	})
+	return found
+}
+
+// SyncSoon asks for a sync, because the server has said that its tools changed. It does not wait.
+func (s *Syncer) SyncSoon(ctx context.Context, org, server uuid.UUID) {
+	if !s.paceOf(server).syncs.Allow() {
+		return
+	}
+	go s.notice(ctx, func(ctx context.Context) error {
+		return s.db.Org(ctx, org, func(tx *store.Tx) error { return tx.RequestSync(ctx, server, debounce) })
+	})
+}
+
+// TakeIn records tools that a proxied list showed. What it cannot record now, a later list brings again.
+func (s *Syncer) TakeIn(ctx context.Context, org, server uuid.UUID, tools []mcp.Tool) {
+	if !s.paceOf(server).sightings.Allow() {
+		return
+	}
+	s.notice(ctx, func(ctx context.Context) error {
+		return s.update(ctx, org, server, func(tx *store.Tx, server store.Server) (bool, error) {
+			changed, err := intake{tools: tools}.save(ctx, tx, server)
+			if err != nil || !changed {
+				return false, err
+			}
+			// The sync tells a change for everyone from a variant for one client.
+			return true, tx.RequestSync(ctx, server.ID, debounce)
+		})
+	})
+}
+
+func (s *Syncer) notice(ctx context.Context, write func(context.Context) error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), noticeTimeout)
+	defer cancel()
+	if err := write(ctx); err != nil {
+		s.log.Warn("a change of tools could not be recorded", "error", err)
+	}
+}

@@ -1,0 +1,100 @@
+package catalogue
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/toolgate/toolgate/internal/mcp"
+	"github.com/toolgate/toolgate/policy"
+	"github.com/toolgate/toolgate/store"
+)
+
+// maxFingerprints bounds what is remembered of a tool whose definition never holds still.
+const maxFingerprints = 32
+
+// waiting reports whether the tool's latest definition has not been accepted.
+func waiting(entry *store.Tool) bool { return !accepted(entry, entry.Fingerprint) }
+
+func accepted(entry *store.Tool, fingerprint string) bool {
+	return slices.Contains(entry.AcceptedFingerprints, fingerprint)
+}
+
+func familiar(entry *store.Tool, fingerprint string) bool {
+	return accepted(entry, fingerprint) || slices.Contains(entry.WaitingFingerprints, fingerprint)
+}
+
+// Category is the category that policies see: none, until the tool is accepted.
+func Category(entry store.Tool) policy.Category {
+	if entry.AcceptedDefinition == nil {
+		return ""
+	}
+	return cmp.Or(entry.Override, entry.Category)
+}
+
+// Reassessed reports whether an accepted definition is now assessed differently. Policies go on
+// seeing the old category until a person accepts the new one.
+func Reassessed(entry store.Tool) bool {
+	return !waiting(&entry) && entry.Override == "" && entry.Category != entry.Assessment.Category
+}
+
+// Accept makes a tool's latest definition, and its assessed category, the ones in force.
+func Accept(entry *store.Tool) {
+	entry.AcceptedFingerprints = remember(entry.AcceptedFingerprints, entry.Fingerprint)
+	entry.AcceptedDefinition, entry.WaitingFingerprints, entry.Category = entry.Definition, nil, entry.Assessment.Category
+	Restate(entry)
+}
+
+// Restate brings the status of a tool that the server still lists into line with the rest of its entry.
+func Restate(entry *store.Tool) {
+	switch {
+	case entry.Status == store.ToolRemoved:
+	case entry.AcceptedDefinition == nil:
+		entry.Status = store.ToolNew
+	case waiting(entry) || Reassessed(*entry):
+		entry.Status = store.ToolChanged
+	default:
+		entry.Status = store.ToolAccepted
+	}
+}
+
+// synced notes a definition that a sync saw.
+func synced(entry *store.Tool, tool mcp.Tool) {
+	entry.Status, entry.NameSynced = "", true
+	// A variant that another client was shown stays up for review, or the two would take turns.
+	if tool.Fingerprint != entry.Fingerprint && waiting(entry) && !entry.DefinitionSynced && familiar(entry, tool.Fingerprint) {
+		return
+	}
+	replace(entry, tool)
+	entry.DefinitionSynced = true
+}
+
+// sighted notes a definition that one client was shown, which says nothing of what others see.
+func sighted(entry *store.Tool, tool mcp.Tool) {
+	if entry.Status == store.ToolRemoved {
+		entry.Status, entry.NameSynced = "", false
+	}
+	if !familiar(entry, tool.Fingerprint) {
+		replace(entry, tool)
+		entry.DefinitionSynced = false
+	}
+}
+
+func replace(entry *store.Tool, tool mcp.Tool) {
+	entry.Name = tool.Name
+	if entry.Fingerprint == tool.Fingerprint {
+		return
+	}
+	entry.Definition, entry.Fingerprint = []byte(tool.Definition), tool.Fingerprint
+	if waiting(entry) {
+		entry.WaitingFingerprints = remember(entry.WaitingFingerprints, tool.Fingerprint)
+	} else {
+		entry.AcceptedDefinition, entry.WaitingFingerprints = entry.Definition, nil
+	}
+}
+
+func remember(fingerprints []string, latest string) []string {
+	if slices.Contains(fingerprints, latest) {
+		return fingerprints
+	}
+	return append(slices.Clone(fingerprints[max(0, len(fingerprints)+1-maxFingerprints):]), latest)
+}

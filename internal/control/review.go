@@ -1,0 +1,35 @@
+package control
+
+import (
+	"context"
+
+	"github.com/toolgate/toolgate/internal/catalogue"
+	"github.com/toolgate/toolgate/store"
+)
+
+// Reviewed names the definition that a person looked at.
+type Reviewed struct {
+	Name        string `json:"name"`
+	Fingerprint string `json:"fingerprint"`
+}
+
+// AcceptTools accepts all of the definitions or, if any is no longer its tool's latest, none.
+func (o *Org) AcceptTools(ctx context.Context, serverRef string, reviewed []Reviewed) ([]Tool, error) {
+	entries := make([]store.Tool, len(reviewed))
+	_, err := changeIn(ctx, o, ManagePolicies, "tool.accept", serverRef, func(tx *store.Tx, server store.Server) (done edit[[]Reviewed], err error) {
+		for i, seen := range reviewed {
+			if entries[i], err = tx.Tool(ctx, server.ID, seen.Name); err != nil {
+				return done, err
+			}
+			if entries[i].Fingerprint != seen.Fingerprint {
+				return done, refuse(Conflict, "%q has changed since the definition that was reviewed, so nothing was accepted. Review it again.", seen.Name)
+			}
+			catalogue.Accept(&entries[i])
+		}
+		return edit[[]Reviewed]{id: server.ID, name: server.Name, after: &reviewed}, tx.SaveTools(ctx, server.ID, entries...)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return each(entries, toolOf), nil
+}
