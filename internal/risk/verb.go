@@ -1,0 +1,213 @@
+package risk
+
+import (
+	"slices"
+
+	"github.com/toolgate/toolgate/policy"
+)
+
+const (
+	unknown     policy.Category = ""
+	read                        = policy.CategoryRead
+	write                       = policy.CategoryWrite
+	execute                     = policy.CategoryExecute
+	destructive                 = policy.CategoryDestructive
+	financial                   = policy.CategoryFinancial
+)
+
+func harm(category policy.Category) int {
+	return slices.Index([]policy.Category{read, write, execute, destructive, financial}, category) + 1
+}
+
+// finding is a category, and the part of the definition that shows it.
+type finding struct {
+	category policy.Category
+	verb     word
+	Evidence
+}
+
+func worse(a, b finding) finding {
+	if harm(b.category) > harm(a.category) {
+		return b
+	}
+	return a
+}
+
+// objectOf returns the few words after a verb, up to a preposition.
+func objectOf(after words) words {
+	end := slices.IndexFunc(after, func(w word) bool { return w.is(preposition) || w.text == "(" || w.text == "that" })
+	if end < 0 {
+		end = len(after)
+	}
+	return after[:min(end, 5)]
+}
+
+// meaning is the category of a verb applied to an object.
+func (d *definition) meaning(verb word, object words) policy.Category {
+	verbIs := func(texts ...string) bool {
+		return slices.ContainsFunc(texts, func(text string) bool { return verb.text == text || verb.text == withS(text) })
+	}
+	var last word
+	if len(object) > 0 {
+		last = object[len(object)-1]
+	}
+	traded := object.has(maybeMoney) && d.mentions(market)
+	ofMoney := (object.has(money) || traded) && !object.has(paperwork) && !last.is(information)
+	switch {
+	case verb.is(pays):
+		return financial
+	case verb.is(destroys):
+		if verbIs("remove", "clear", "reset") && last.is(attachment) {
+			return write
+		}
+		if verbIs("remove", "burn") && ofMoney {
+			return financial
+		}
+		return destructive
+	case verbIs("transfer", "swap", "bridge", "exchange"):
+		if ofMoney || d.mentions(amountArgument) || object.has(maybeMoney) && !object.has(permission) {
+			return financial
+		}
+		return write
+	case verbIs("place") && object.has(maybeMoney), verb.is(making) && ofMoney && (traded || !d.mentions(code)):
+		return financial
+	case verb.is(changing) && ofMoney && (traded && !verbIs("update", "set") || verbIs("cancel", "move")):
+		return financial
+	case verbIs("terminate") && object.has(job) && slices.ContainsFunc(object, func(w word) bool { return w.text == "instance" || w.text == "instances" || w.text == "cluster" }):
+		return destructive
+	case verb.is(light) && object.has(destroys) && !object.has(code) && last.is(destroys):
+		return destructive
+	case verb.is(light) && last.is(information) && !object.has(code|job) && !verbIs("start", "trigger", "build", "run", "execute"),
+		verb.is(light) && last.is(information) && last.is(reads) && !object.has(code|job):
+		return read
+	case verb.is(executes):
+		return execute
+	case verbIs("cancel") && object.has(job|code), verb.is(making) && last.is(running) && !last.is(sForm),
+		verbIs("send", "submit", "evaluate", "issue") && last.is(code), verbIs("apply") && object.has(job):
+		return execute
+	case verb.is(reads):
+		return read
+	case verb.is(writes):
+		return write
+	case verbIs("generate", "prepare", "render") && last.is(information):
+		return read
+	}
+	return unknown
+}
+
+// byName reads a name, or one of an argument's choices. hint settles a name that reads in two ways.
+func (d *definition) byName(name words, hint policy.Category) (worst finding) {
+	for len(name) > 0 {
+		end := name.find(conjunction)
+		if end < 0 {
+			end = len(name)
+		}
+		// In list_users_and_refunds, what follows "and" is another object.
+		if clause := name[:end]; len(clause) > 0 && (worst.category != read || !clause[0].is(nounlike) || len(clause) > 1 && !clause[0].is(sForm)) {
+			object := name[min(end+2, len(name)):]
+			if len(clause) == 1 {
+				clause = slices.Concat(clause, object)
+			}
+			worst = worse(worst, d.byClause(clause, hint))
+		}
+		name = name[min(end+1, len(name)):]
+	}
+	return worst
+}
+
+func (d *definition) byClause(name words, hint policy.Category) finding {
+	var readings []finding
+	for i, w := range name {
+		if w.is(preposition) && len(readings) > 0 {
+			break
+		}
+		if !w.is(anyVerb) || w.is(sForm|ingForm) {
+			continue
+		}
+		object := objectOf(name[i+1:])
+		if len(object) == 0 {
+			object = name[:i]
+		}
+		reading := finding{category: d.meaning(w, object), verb: w}
+		if !w.is(nounlike) {
+			// Before a word that can only be a verb, the others are its object or a vendor's name,
+			// unless the first of them is the verb after all: list_delete_markers, run_validate.
+			if len(readings) > 0 && readings[0].verb == name[0] && hint == readings[0].category && hint != unknown {
+				return readings[0]
+			}
+			if len(readings) > 0 && readings[0].verb.is(light) && readings[0].verb == name[0] && hint != reading.category {
+				return worse(readings[0], reading)
+			}
+			return reading
+		}
+		readings = append(readings, reading)
+	}
+	if len(readings) == 0 {
+		return finding{}
+	}
+	first, last := readings[0], name[len(name)-1]
+	if hint != unknown {
+		if i := slices.IndexFunc(readings, func(f finding) bool { return f.category == hint }); i >= 0 {
+			return readings[i]
+		}
+		// Every verb here may be a noun, as in build_status or trade_history.
+		if hint == read && (last.is(information) || first.verb != name[0] || !first.verb.is(light|destroys|pays)) {
+			return finding{}
+		}
+		if first.verb != name[0] {
+			return finding{}
+		}
+	}
+	if len(name) > 1 && last.is(information) && !first.verb.is(reads|changing|making|destroys) && hint == unknown && !first.verb.is(executes) {
+		return finding{category: read, verb: last}
+	}
+	if final := readings[len(readings)-1]; final.verb == last && (first.verb != name[0] || last.text == "list" && first.verb.is(light)) {
+		return final
+	}
+	return first
+}
+
+// lead finds the verb that a sentence opens with, after a label such as "Beta:" if there is one.
+func (d *definition) lead(sentence words) (finding, int) {
+	for i, w := range sentence {
+		if w.is(filler) || w.text == "(" {
+			continue
+		}
+		if w.is(anyVerb) && (i+1 == len(sentence) || sentence[i+1].text != ":" || !w.is(nounlike)) {
+			return finding{category: d.meaning(w, objectOf(sentence[i+1:])), verb: w}, i
+		}
+		break
+	}
+	if colon := slices.IndexFunc(sentence[:min(len(sentence), 6)], func(w word) bool { return w.text == ":" }); colon >= 0 {
+		found, at := d.lead(sentence[colon+1:])
+		if at >= 0 {
+			return found, at + colon + 1
+		}
+	}
+	return finding{}, -1
+}
+
+// listed finds the worst of the verbs that follow "and", "or" and commas. With loose, it also
+// takes words that may be nouns, and looks after colons and in brackets.
+func (d *definition) listed(sentence words, loose bool) (worst finding) {
+	expecting, bracketed := false, false
+	for i, w := range sentence {
+		switch {
+		case w.text == "(" || w.text == ")":
+			bracketed, expecting = w.text == "(", loose
+		case bracketed && !loose:
+		case !loose && w.is(preposition):
+			return worst
+		case w.is(conjunction) || w.text == "," || w.text == "/" || loose && (w.text == ":" || w.text == "by" || w.text == "to" || w.text == "for"):
+			expecting = true
+		case w.is(filler):
+		default:
+			noun := w.is(nounlike) && (!loose || w.is(sForm|ingForm|pays)) || w.is(ingForm) && !loose
+			if expecting && w.is(anyVerb) && !noun {
+				worst = worse(worst, finding{category: d.meaning(w, objectOf(sentence[i+1:])), verb: w})
+			}
+			expecting = false
+		}
+	}
+	return worst
+}

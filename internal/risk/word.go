@@ -1,0 +1,93 @@
+package risk
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// word is a word in lower case, a phrase of the vocabulary, or a mark of punctuation.
+type word struct {
+	text       string
+	start, end int
+	traits     trait
+}
+
+func (w word) is(t trait) bool { return w.traits&t != 0 }
+
+type words []word
+
+func (ws words) has(t trait) bool { return ws.find(t) >= 0 }
+
+func (ws words) find(t trait) int { return slices.IndexFunc(ws, func(w word) bool { return w.is(t) }) }
+
+// split appends text's words, parting camelCase too. Of the punctuation it keeps only marks, and
+// of the full stops only those that end a sentence.
+func split(into words, text, marks string) words {
+	start, previous := -1, ' '
+	flush := func(end int) {
+		if start >= 0 {
+			into = append(into, word{text: strings.ToLower(text[start:end]), start: start, end: end})
+		}
+		start = -1
+	}
+	for i, r := range text {
+		switch {
+		case 'a' <= r && r <= 'z' || unicode.IsLetter(r) || unicode.IsDigit(r):
+			if start >= 0 && r < 'a' && unicode.IsUpper(r) && (unicode.IsLower(previous) || endsAcronym(text[i+1:])) {
+				flush(i)
+			}
+			if start < 0 {
+				start = i
+			}
+		default:
+			flush(i)
+			if r != ' ' && strings.ContainsRune(marks, r) && (r != '.' || i+1 == len(text) || text[i+1] <= ' ') {
+				into = append(into, word{text: text[i : i+1], start: i, end: i + 1})
+			}
+		}
+		previous = r
+	}
+	flush(len(text))
+	return into
+}
+
+// endsAcronym tells the Q of SQLQuery from the L of URLs.
+func endsAcronym(rest string) bool {
+	return len(rest) >= 2 && 'a' <= rest[0] && rest[0] <= 'z' && 'a' <= rest[1] && rest[1] <= 'z'
+}
+
+// understand splits text and looks its words up, joining the longest phrases that it knows.
+func understand(text, marks string) words {
+	terms, all := vocabulary(), split(make(words, 0, len(text)/5+2), text, marks)
+	joined := all[:0]
+	for i := 0; i < len(all); i++ {
+		w, known, length := all[i], terms[all[i].text], 0
+		w.traits = known.traits
+		for _, p := range known.phrases {
+			n := len(p.rest)
+			if n > length && i+n < len(all) && slices.EqualFunc(all[i+1:i+1+n], p.rest, func(w word, s string) bool { return w.text == s }) {
+				w.traits, w.end, length = p.traits, all[i+n].end, n
+			}
+		}
+		joined, i = append(joined, w), i+length
+	}
+	return joined
+}
+
+// cut shortens text to about limit bytes.
+func cut(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	for limit > 0 && !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:limit] + "…"
+}
+
+// excerpt makes a server's text fit for a person: one short line, with nothing invisible.
+func excerpt(text string) string {
+	return Visible(strings.Join(strings.Fields(cut(text, 200)), " "))
+}
