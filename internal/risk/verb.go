@@ -190,19 +190,24 @@ func (d *definition) lead(sentence words) (finding, int) {
 // listed finds the worst of the verbs that follow "and", "or" and commas. With loose, it also
 // takes words that may be nouns, and looks after colons and in brackets.
 func (d *definition) listed(sentence words, loose bool) (worst finding) {
-	expecting, bracketed := false, false
+	// In "Exports, imports and resets", a list with no object yet is all verbs.
+	expecting, bracketed, onlyVerbs := false, false, true
 	for i, w := range sentence {
 		switch {
 		case w.text == "(" || w.text == ")":
 			bracketed, expecting = w.text == "(", loose
 		case bracketed && !loose:
+		case !loose && w.text == "by" && i+1 < len(sentence) && sentence[i+1].is(ingForm) && !sentence[i+1].is(nounlike):
+			means := finding{category: d.meaning(sentence[i+1], objectOf(sentence[i+2:])), verb: sentence[i+1]}
+			return worse(worst, means)
 		case !loose && w.is(preposition):
 			return worst
 		case w.is(conjunction) || w.text == "," || w.text == "/" || loose && (w.text == ":" || w.text == "by" || w.text == "to" || w.text == "for"):
 			expecting = true
 		case w.is(filler):
 		default:
-			noun := w.is(nounlike) && (!loose || w.is(sForm|ingForm|pays)) || w.is(ingForm) && !loose
+			onlyVerbs = onlyVerbs && w.is(anyVerb) && (expecting || i == 0)
+			noun := !onlyVerbs && w.is(nounlike) && (!loose || w.is(sForm|ingForm|pays)) || w.is(ingForm) && !loose
 			if expecting && w.is(anyVerb) && !noun {
 				worst = worse(worst, finding{category: d.meaning(w, objectOf(sentence[i+1:])), verb: w})
 			}
