@@ -24,7 +24,7 @@ func newScene(t *testing.T, settings ...stack.Fields) scene {
 	t.Parallel()
 	s := scene{Stack: stack.Start(t), upstream: stack.NewUpstream(t, "read", "write", "secret")}
 	s.team = s.SignUp()
-	s.server = s.team.Register(s.upstream.URL, settings...)
+	s.server = s.team.Register(s.upstream.URL, append(settings, stack.Fields{"on_change": "accept"})...)
 	return s
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/redis/go-redis/v9"
 )
 
 // A node holds a lease on its part of each journal that it writes to. They are
@@ -38,16 +39,18 @@ func (r *Redis) holdLease(ctx context.Context, org uuid.UUID) error {
 	if until, ok := r.leases.Load(org); ok && time.Until(until.(time.Time)) > renewEvery {
 		return nil
 	}
-	return r.renew(ctx, leaseTerm, []uuid.UUID{org})
+	return r.renew(ctx, r.calls.run, leaseTerm, []uuid.UUID{org})
 }
 
-func (r *Redis) renew(ctx context.Context, term time.Duration, orgs []uuid.UUID) error {
+type runner func(ctx context.Context, script *redis.Script, keys []string, args ...any) *redis.Cmd
+
+func (r *Redis) renew(ctx context.Context, run runner, term time.Duration, orgs []uuid.UUID) error {
 	for batch := range slices.Chunk(orgs, batchSize) {
 		until, args := time.Now().Add(term), []any{term.Microseconds()}
 		for _, org := range batch {
 			args = append(args, r.node.String()+"/"+org.String())
 		}
-		if err := r.run(ctx, r.scripts.renew, []string{leasesKey}, args...).Err(); err != nil {
+		if err := run(ctx, r.scripts.renew, []string{leasesKey}, args...).Err(); err != nil {
 			return err
 		}
 		for _, org := range batch {
@@ -73,7 +76,7 @@ func (r *Redis) keepLeases(ctx context.Context) {
 			return
 		case <-ticker.C:
 			// The ping lets a node that only sweeps notice an outage too.
-			if errors.Join(r.renew(ctx, leaseTerm, r.leasedOrgs()), r.Ping(ctx)) != nil {
+			if errors.Join(r.renew(ctx, r.run, leaseTerm, r.leasedOrgs()), r.Ping(ctx)) != nil {
 				r.lastTrouble.Store(new(time.Now()))
 			}
 		}

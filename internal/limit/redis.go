@@ -16,9 +16,8 @@ import (
 )
 
 const (
-	// callTimeout bounds what an agent waits for, leaving time to refuse it within 250 ms.
-	callTimeout = 230 * time.Millisecond
-	// backgroundTimeout bounds one command of the rest.
+	pingTimeout = time.Second
+	// backgroundTimeout bounds one command that no call waits for.
 	backgroundTimeout = 2 * time.Second
 
 	batchSize = 500 // keeps any one script short
@@ -27,13 +26,14 @@ const (
 // Redis is a Store that all nodes share. Each value is one node.
 type Redis struct {
 	client     redis.UniversalClient
+	calls      *pipeline
 	scripts    scripts
 	journalCap int
 
-	node        uuid.UUID
-	leases      sync.Map // organisation → time.Time until which this node surely holds it
-	lastTrouble atomic.Pointer[time.Time]
-	stopRenewal func()
+	node           uuid.UUID
+	leases         sync.Map // organisation → time.Time until which this node surely holds it
+	lastTrouble    atomic.Pointer[time.Time]
+	stopBackground func()
 }
 
 // NewRedis returns a store for the Redis at rawURL, which need not be up yet.
@@ -58,9 +58,13 @@ func newRedis(ctx context.Context, rawURL, clock string) (*Redis, error) {
 	r := &Redis{client: redis.NewClient(options), scripts: newScripts(clock), journalCap: journalBytes, node: uuid.New()}
 
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	var renewal sync.WaitGroup
-	renewal.Go(func() { r.keepLeases(ctx) })
-	r.stopRenewal = func() { cancel(); renewal.Wait() }
+	var background sync.WaitGroup
+	background.Go(func() { r.keepLeases(ctx) })
+	r.calls = newPipeline(r.client)
+	for range pipelines {
+		background.Go(func() { r.calls.serve(ctx) })
+	}
+	r.stopBackground = func() { cancel(); background.Wait() }
 	return r, nil
 }
 
@@ -70,8 +74,6 @@ func (r *Redis) Reserve(ctx context.Context, res Reservation) (Result, error) {
 	if err := checkCharges(res.Charges); err != nil {
 		return Result{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
 	var entry []byte
 	if len(res.Entry) > 0 {
 		if err := r.holdLease(ctx, res.Org); err != nil {
@@ -80,7 +82,7 @@ func (r *Redis) Reserve(ctx context.Context, res Reservation) (Result, error) {
 		entry = slices.Concat(r.node[:], res.Entry)
 	}
 	keys, args := callArguments(res.Org, res.Call, entry, res.Charges)
-	reply, err := r.scripts.reserve.Run(ctx, r.client, keys, append(args, r.journalCap)...).Int64Slice()
+	reply, err := r.calls.run(ctx, r.scripts.reserve, keys, append(args, r.journalCap)...).Int64Slice()
 	if err != nil {
 		return Result{}, fmt.Errorf("reserve in Redis: %w", err)
 	}
@@ -134,17 +136,17 @@ func (r *Redis) Settle(ctx context.Context, org uuid.UUID, calls []uuid.UUID) er
 
 // Ping implements Store.
 func (r *Redis) Ping(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
 	return r.client.Ping(ctx).Err()
 }
 
 // Close gives up the node's leases, so that what it has not settled is swept at once.
 func (r *Redis) Close() error {
-	r.stopRenewal()
-	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
+	r.stopBackground()
+	ctx, cancel := context.WithTimeout(context.Background(), pingTimeout)
 	defer cancel()
-	_ = r.renew(ctx, 0, r.leasedOrgs()) // failing that, they lapse by themselves
+	_ = r.renew(ctx, r.run, 0, r.leasedOrgs()) // failing that, they lapse by themselves
 	return r.client.Close()
 }
 
