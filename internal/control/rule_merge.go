@@ -1,0 +1,99 @@
+package control
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolgate/toolgate/internal/mcp"
+	"github.com/toolgate/toolgate/policy"
+)
+
+// withRule returns the policy's document with the recommended rule under the tool's exact name. Such
+// a rule governs alone, so it takes over all that the rules at the returned pointers asked of the tool.
+func withRule(current *policy.Policy, tool policy.Tool, recommended mcp.Object) (document mcp.Object, carried []string) {
+	document, _ = mcp.ParseObject(current.JSON())
+	tool.Review = policy.ReviewNone
+	decision, pointers := current.Governing(tool)
+	if decision.Code == policy.CodeHidden {
+		return document, nil
+	}
+	if recommended.Text("action") == "deny" {
+		hide := appendNew(elements(document.Get("hide")), mcp.String(tool.Name))
+		document = document.With("hide", mcp.Array(hide))
+	} else if decision.Code == policy.CodeDenied {
+		return document, nil
+	}
+
+	tools := document.Object("tools")
+	rule := tools.Object(tool.Name)
+	if tools.Get(tool.Name) == nil {
+		carried = slices.DeleteFunc(pointers, func(pointer string) bool { return pointer == "/all_tools" })
+	}
+	for _, pointer := range carried {
+		other := document
+		for key := range jsontext.Pointer(pointer).Tokens() {
+			other = other.Object(key)
+		}
+		if rule.Get("approval") != nil && other.Get("approval") != nil {
+			terms := current.Terms(tool)
+			rule = rule.With("approval", fmt.Appendf(nil, `{"wait":%.0f,"expires":%.0f,"by_owner":%t}`, terms.Wait.Seconds(), terms.Expires.Seconds(), terms.ByOwner))
+		}
+		rule = combine(rule, other, tool.Name)
+	}
+	rule = combine(rule, recommended, tool.Name)
+	return document.With("tools", tools.With(tool.Name, rule.Value()).Value()), carried
+}
+
+// combine adds to a rule what another asks for. Where they differ, the stricter stands.
+func combine(rule, other mcp.Object, tool string) mcp.Object {
+	for _, member := range other {
+		name, value, held := member.Name, member.Value, rule.Get(member.Name)
+		switch {
+		case held == nil:
+		case name == "action" && strictness(value) > strictness(held):
+		case name == "validate_arguments" && value.Kind() == 't':
+		case name == "require" || name == "deny_if" || name == "approve_if" || name == "limits":
+			value = mcp.Array(appendNew(elements(held), elements(value)...))
+		case name == "rate_limit":
+			// A rule has room for one shorthand. This is the same count, written out.
+			limit := other.Object(name).With("counter", mcp.String("rate_limit:"+tool)).With("scope", mcp.String("session"))
+			name, value = "limits", mcp.Array(appendNew(elements(rule.Get("limits")), limit.Value()))
+		default:
+			continue
+		}
+		rule = rule.With(name, value)
+	}
+	return rule
+}
+
+func strictness(action mcp.Value) int {
+	return slices.Index([]string{"allow", "require_approval", "deny"}, strings.ToLower(mcp.Text(action)))
+}
+
+// elements returns the items of a list in a valid policy, or none if it is absent.
+func elements(list mcp.Value) []mcp.Value {
+	items, _ := mcp.ParseArray(list)
+	return items
+}
+
+// appendNew appends the values that the list lacks, whatever the order of their keys.
+func appendNew(list []mcp.Value, values ...mcp.Value) []mcp.Value {
+	ordered := func(value mcp.Value) string {
+		value = value.Clone()
+		_ = value.Format(jsontext.ReorderRawObjects(true)) // It comes from a valid policy.
+		return string(value)
+	}
+	held := map[string]bool{}
+	for _, value := range list {
+		held[ordered(value)] = true
+	}
+	for _, value := range values {
+		if !held[ordered(value)] {
+			list = append(list, value)
+		}
+	}
+	return list
+}

@@ -1,0 +1,129 @@
+package control
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/toolgate/toolgate/internal/mcp"
+	"github.com/toolgate/toolgate/internal/textdiff"
+	"github.com/toolgate/toolgate/policy"
+	"github.com/toolgate/toolgate/store"
+)
+
+// RulePlan is what adding a tool's recommended rule does to a policy.
+type RulePlan struct {
+	Changed  bool            `json:"changed" doc:"False if the policy already does this, or is stricter"`
+	Before   string          `json:"before" doc:"What happens to the tool's calls without the rule"`
+	After    string          `json:"after" doc:"What happens to them under the resulting policy"`
+	Loosens  []string        `json:"loosens" doc:"Every way in which the policy comes to permit more"`
+	Notes    []string        `json:"notes"`
+	Diff     string          `json:"diff" doc:"In unified format"`
+	Document json.RawMessage `json:"document" doc:"The resulting policy"`
+
+	// source is the text to save.
+	source []byte
+}
+
+// ruleSubject is a tool that is to get a rule.
+type ruleSubject struct {
+	// known is the tool as policies see it now, and assessed the category that it would be accepted with.
+	known    policy.Tool
+	assessed policy.Category
+	// recommended is a whole policy with a rule under the tool's name.
+	recommended json.RawMessage
+	catalogue   []policy.Tool
+}
+
+func planRule(saved store.Policy, subject ruleSubject) (plan RulePlan, _ error) {
+	tool := subject.known
+	if strings.Contains(tool.Name, "*") {
+		return plan, invalid("", "A policy cannot name this tool exactly: a * in a name stands for any text, so the rule would cover other tools too. Pause the tool, or write its rule by hand.")
+	}
+	before, err := parsePolicy(saved.Document)
+	if err != nil {
+		return plan, err
+	}
+	recommended, _ := mcp.ParseObject(subject.recommended)
+	rule := recommended.Object("tools").Object(tool.Name)
+	if !recommendedListed(subject) {
+		rule = rule.With("action", mcp.String("deny"))
+	}
+	// A tool that awaits review must not escape its category's rule by being named first.
+	accepted := tool
+	accepted.Category = cmp.Or(tool.Category, subject.assessed)
+	document, carried := withRule(before, accepted, rule)
+	after, err := parsePolicy(document.Value())
+	if err != nil {
+		return plan, err
+	}
+
+	plan = RulePlan{Before: before.Explain(tool), After: after.Explain(tool), Loosens: []string{}, Notes: []string{}, Document: after.JSON()}
+	if plan.Changed = !bytes.Equal(before.JSON(), plan.Document); !plan.Changed {
+		return plan, nil
+	}
+	text := func(p *policy.Policy) string { return lines(store.PolicyVersion{PolicyRevision: store.PolicyRevision{Version: 1}, Document: p.JSON()}, false) }
+	plan.Diff = textdiff.Unified("before", "after", text(before), text(after))
+	was, _ := before.Governing(tool)
+	if now, _ := after.Governing(tool); was.Verdict == policy.Deny && now.Verdict != policy.Deny {
+		loosening := "The policy denies this tool now. With the rule, agents under it can call the tool."
+		if now.Verdict == policy.Approval {
+			loosening = "The policy denies this tool now. With the rule, a call that a person approves goes through."
+		}
+		plan.Loosens = append(plan.Loosens, loosening)
+		if tool.Review != policy.ReviewNone {
+			plan.Loosens = append(plan.Loosens, "Nobody has accepted this tool's definition. Naming it lets its calls through all the same.")
+		}
+	}
+	if len(carried) > 0 {
+		plan.Notes = append(plan.Notes, fmt.Sprintf("A rule under a tool's own name governs it alone, so this one copies %s. Later edits there will not reach this tool.", strings.Join(carried, " and ")))
+	}
+	for _, other := range subject.catalogue {
+		was, _ := before.Governing(other)
+		if now, _ := after.Governing(other); other.Name != tool.Name && was.Verdict != now.Verdict {
+			plan.Notes = append(plan.Notes, fmt.Sprintf("%q differs from this name only in letter case or spacing, so it will be denied.", other.Name))
+		}
+	}
+	if plan.source = plan.Document; saved.Source != "" {
+		note := "The policy will be saved as plain JSON, without its comments. Its history keeps the text as it was written."
+		if patched, err := patchSource(saved.Source, document, tool.Name); err == nil {
+			plan.source, note = patched, `Comments are kept, apart from any inside this tool's own rule or the "hide" list.`
+		}
+		plan.Notes = append(plan.Notes, note)
+	}
+	return plan, nil
+}
+
+// recommendedListed reports whether the recommendation lets agents see the tool at all.
+func recommendedListed(subject ruleSubject) bool {
+	recommended, err := policy.Parse(subject.recommended)
+	return err == nil && recommended.Lists(policy.Tool{Name: subject.known.Name})
+}
+
+// patchSource copies the tool's rule and the hide list into JSON that has comments. It fails on YAML.
+func patchSource(source string, document mcp.Object, tool string) ([]byte, error) {
+	value, err := hujson.Parse([]byte(source))
+	if err != nil {
+		return nil, err
+	}
+	var operations []mcp.Value
+	set := func(pointer string, to mcp.Value) {
+		operations = append(operations, fmt.Appendf(nil, `{"op": "add", "path": %s, "value": %s}`, mcp.String(pointer), to))
+	}
+	if hide := document.Get("hide"); hide != nil {
+		set("/hide", hide)
+	}
+	if value.Find("/tools") == nil {
+		set("/tools", mcp.Value("{}"))
+	}
+	set("/tools/"+strings.NewReplacer("~", "~0", "/", "~1").Replace(tool), document.Object("tools").Get(tool))
+	if err := value.Patch(mcp.Array(operations)); err != nil {
+		return nil, err
+	}
+	value.Format()
+	return value.Pack(), nil
+}
