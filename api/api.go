@@ -49,6 +49,8 @@ func Mount(r chi.Router, service *control.Service, log *slog.Logger) {
 		organisationRoutes(signedIn.tagged("Organisations"), org.tagged("Organisations"))
 		serverRoutes(org.tagged("Servers"))
 		toolRoutes(org.tagged("Tools"))
+		ruleRoutes(org.tagged("Tools"))
+		attackRoutes(public.tagged("Attack patterns"))
 		policyRoutes(org.tagged("Policies"))
 		historyRoutes(org.tagged("Policies"))
 		trialRoutes(org.tagged("Policies"))

@@ -26,6 +26,11 @@ var routeCases = []routeCase{
 	{"GET " + serverPath + "/tools", "", 200},
 	{"GET " + serverPath + "/tools/{name}", "", 200},
 	{"PATCH " + serverPath + "/tools/{name}", `{"paused": true}`, 200},
+	{"POST " + serverPath + "/tools/{name}/accept", `{"fingerprint": "FINGERPRINT"}`, 200},
+	{"POST " + serverPath + "/accept", `{"tools": [{"name": "list_jobs", "fingerprint": "FINGERPRINT"}]}`, 200},
+	{"GET " + serverPath + "/recommended-policy", "", 200},
+	{"GET " + serverPath + "/tools/{name}/rule", "", 200},
+	{"POST " + serverPath + "/tools/{name}/rule", `{"name": "One tool"}`, 200},
 	{"GET " + serverPath + "/policies", "", 200},
 	{"POST " + serverPath + "/policies", `{"name": "Open", "document": {"version": 1, "default": "allow"}}`, 201},
 	{"GET " + serverPath + "/policies/{policy_id}", "", 200},
@@ -85,8 +90,12 @@ func TestEveryRouteIsClosedToOtherOrganisations(t *testing.T) {
 	outsider.Expect(200, "GET /orgs", "").Says("Rival").Omits("Acme")
 	outsider.Expect(200, rival.Path("GET "+orgPath)+acme.Path("/decisions?server_id={server_id}"), "").Says(`"items":[]`)
 
+	rival.Server.Expect(404, acme.Path("GET /tools/list_jobs/rule?policy_id={policy_id}"), "")
+	rival.Server.Expect(404, "POST /tools/list_jobs/rule", foreignPolicy)
+
+	fill := strings.NewReplacer("UPSTREAM", acme.Upstream.URL, "FINGERPRINT", acme.Server.Get("/tools/list_jobs").Text("fingerprint"))
 	for _, c := range routeCases {
-		body := strings.ReplaceAll(c.body, "UPSTREAM", acme.Upstream.URL)
+		body := fill.Replace(c.body)
 		for _, line := range rival.Trespasses(c.route, acme) {
 			outsider.Expect(404, line, body).Omits("Acme")
 		}

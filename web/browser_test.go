@@ -39,7 +39,6 @@ func TestFromSignUpToAGrant(t *testing.T) {
 	b.Review("server-new")
 	b.Follow("Register server")
 	b.Expect("<script>console.error('ran')</script>")
-	b.Expect("Schema:")
 	b.Review("tools")
 
 	b.Follow("Write a policy")

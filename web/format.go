@@ -3,6 +3,7 @@ package web
 import (
 	"bytes"
 	"encoding/json"
+	"strconv"
 	"strings"
 )
 
@@ -21,4 +22,12 @@ func indent(document []byte) string {
 		return string(document)
 	}
 	return out.String()
+}
+
+// count puts a number before the words that agree with it.
+func count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return strconv.Itoa(n) + " " + many
 }

@@ -21,6 +21,19 @@ func (r *request) serverTabs(current string) []ui.Link {
 	return tabs
 }
 
+var onChangeOptions = []ui.Option{
+	{Value: string(store.OnChangeKeep), Label: "Keep the accepted definition until it is reviewed"},
+	{Value: string(store.OnChangeBlock), Label: "Block the tool until it is reviewed"},
+	{Value: string(store.OnChangeAccept), Label: "Accept it at once, unless it looks poisoned"},
+}
+
+func (r *request) tabURL(label string) string {
+	if label == "Tools" {
+		return r.serverURL()
+	}
+	return r.serverURL(strings.ToLower(label))
+}
+
 func serversPage(r *request) error {
 	servers, err := r.org.Servers(r.Context(), r.listPage())
 	if err != nil {
@@ -80,6 +93,9 @@ func updateServer(r *request) error {
 		return invalid("The timeout must be a whole number of seconds.")
 	}
 	in.TimeoutSeconds = &timeout
+	if choice := r.PostFormValue("on_change"); choice != "" {
+		in.OnChange = new(store.OnChange(choice))
+	}
 	_, err = r.org.UpdateServer(r.Context(), r.server.Slug, in)
 	return r.done(err, r.serverURL("settings"), "Settings saved.")
 }

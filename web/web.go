@@ -56,6 +56,12 @@ func (s *site) routes() {
 
 	s.page(serverPath, toolsPage)
 	s.action(serverPath+"/tools/pause", pauseTool)
+	// A tool is named in the query: a browser would take a path that ends in ".." for another.
+	s.form(serverPath+"/tool", toolPage, changeTool)
+	s.form(serverPath+"/review", reviewPage, acceptTools)
+	s.form(serverPath+"/recommended-policy", recommendedPage, useRecommended)
+	s.page(orgPath+"/attacks", attacksPage)
+	s.page(orgPath+"/attacks/{name}", attackPage)
 
 	s.page(serverPath+"/policies", policiesPage)
 	s.form(serverPath+"/policies/new", newPolicyPage, unlessTrying(newPolicyPage, createPolicy))

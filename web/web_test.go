@@ -19,12 +19,12 @@ import (
 const serverPath = "/orgs/{org}/servers/{server}"
 
 type visitor struct {
-	t     *testing.T
+	t     testing.TB
 	site  chi.Router
 	token string
 }
 
-func newVisitor(t *testing.T, s *stack.Stack, token string) visitor {
+func newVisitor(t testing.TB, s *stack.Stack, token string) visitor {
 	site := chi.NewRouter()
 	web.Mount(site, s.Control, slog.New(slog.NewTextHandler(t.Output(), nil)))
 	return visitor{t, site, token}
@@ -65,7 +65,16 @@ var routeCases = []routeCase{
 	{"POST " + serverPath + "/sync", "", 303},
 	{"POST " + serverPath + "/pause", "paused=true", 303},
 	{"POST " + serverPath + "/remove-credentials", "", 303},
-	{"POST " + serverPath + "/tools/pause", "tool=files/read&paused=true", 303},
+	{"POST " + serverPath + "/tools/pause?name=files/read", "paused=true", 303},
+	{"GET " + serverPath + "/tool?name=list_jobs&policy={policy}", "", 200},
+	{"POST " + serverPath + "/tool?name=files/read", "intent=category&category=write&note=Logs", 303},
+	{"POST " + serverPath + "/tool?name=files/read&policy=new", "intent=rule&policy_name=Files", 303},
+	{"GET " + serverPath + "/review", "", 200},
+	{"POST " + serverPath + "/review", "", 422},
+	{"GET " + serverPath + "/recommended-policy", "", 200},
+	{"POST " + serverPath + "/recommended-policy", "name=Advised&document=version: 1%0Adefault: deny", 303},
+	{"GET /orgs/{org}/attacks", "", 200},
+	{"GET /orgs/{org}/attacks/{name}", "", 404},
 	{"GET " + serverPath + "/policies", "", 200},
 	{"GET " + serverPath + "/policies/new", "", 200},
 	{"POST " + serverPath + "/policies/new", "name=Open&document=version: 1%0Adefault: allow", 303},
@@ -96,7 +105,10 @@ func TestEveryPageIsClosedToOtherOrganisationsAndSites(t *testing.T) {
 	owner, outsider, stranger := newVisitor(t, s, acme.Token), newVisitor(t, s, rival.Token), newVisitor(t, s, "")
 
 	_ = chi.Walk(owner.site, func(method, path string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-		if strings.HasPrefix(path, "/orgs/") && !slices.ContainsFunc(routeCases, func(c routeCase) bool { return c.route == method+" "+path }) {
+		if strings.HasPrefix(path, "/orgs/") && !slices.ContainsFunc(routeCases, func(c routeCase) bool {
+			route, _, _ := strings.Cut(c.route, "?")
+			return route == method+" "+path
+		}) {
 			t.Errorf("%s %s has no case", method, path)
 		}
 		return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/toolgate/toolgate/internal/mcp"
+	"github.com/toolgate/toolgate/internal/risk"
 	"github.com/toolgate/toolgate/internal/textdiff"
 	"github.com/toolgate/toolgate/policy"
 	"github.com/toolgate/toolgate/store"
@@ -34,25 +35,21 @@ type ruleSubject struct {
 	// known is the tool as policies see it now, and assessed the category that it would be accepted with.
 	known    policy.Tool
 	assessed policy.Category
-	// recommended is a whole policy with a rule under the tool's name.
+	// recommended is the rule alone.
 	recommended json.RawMessage
 	catalogue   []policy.Tool
 }
 
 func planRule(saved store.Policy, subject ruleSubject) (plan RulePlan, _ error) {
 	tool := subject.known
-	if strings.Contains(tool.Name, "*") {
-		return plan, invalid("", "A policy cannot name this tool exactly: a * in a name stands for any text, so the rule would cover other tools too. Pause the tool, or write its rule by hand.")
+	if !risk.Nameable(tool.Name) {
+		return plan, invalid("", "A policy cannot name this tool exactly: a name cannot be blank, and a * in it stands for any text, which would cover other tools too. Pause the tool, or write its rule by hand.")
 	}
 	before, err := parsePolicy(saved.Document)
 	if err != nil {
 		return plan, err
 	}
-	recommended, _ := mcp.ParseObject(subject.recommended)
-	rule := recommended.Object("tools").Object(tool.Name)
-	if !recommendedListed(subject) {
-		rule = rule.With("action", mcp.String("deny"))
-	}
+	rule, _ := mcp.ParseObject(subject.recommended)
 	// A tool that awaits review must not escape its category's rule by being named first.
 	accepted := tool
 	accepted.Category = cmp.Or(tool.Category, subject.assessed)
@@ -66,7 +63,9 @@ func planRule(saved store.Policy, subject ruleSubject) (plan RulePlan, _ error) 
 	if plan.Changed = !bytes.Equal(before.JSON(), plan.Document); !plan.Changed {
 		return plan, nil
 	}
-	text := func(p *policy.Policy) string { return lines(store.PolicyVersion{PolicyRevision: store.PolicyRevision{Version: 1}, Document: p.JSON()}, false) }
+	text := func(p *policy.Policy) string {
+		return lines(store.PolicyVersion{PolicyRevision: store.PolicyRevision{Version: 1}, Document: p.JSON()}, false)
+	}
 	plan.Diff = textdiff.Unified("before", "after", text(before), text(after))
 	was, _ := before.Governing(tool)
 	if now, _ := after.Governing(tool); was.Verdict == policy.Deny && now.Verdict != policy.Deny {
@@ -96,12 +95,6 @@ func planRule(saved store.Policy, subject ruleSubject) (plan RulePlan, _ error) 
 		plan.Notes = append(plan.Notes, note)
 	}
 	return plan, nil
-}
-
-// recommendedListed reports whether the recommendation lets agents see the tool at all.
-func recommendedListed(subject ruleSubject) bool {
-	recommended, err := policy.Parse(subject.recommended)
-	return err == nil && recommended.Lists(policy.Tool{Name: subject.known.Name})
 }
 
 // patchSource copies the tool's rule and the hide list into JSON that has comments. It fails on YAML.

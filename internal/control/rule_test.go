@@ -59,7 +59,7 @@ func drawRules(t *rapid.T, keys ...string) string {
 }
 
 func subjectFor(tool policy.Tool, rule string) ruleSubject {
-	return ruleSubject{known: tool, assessed: "execute", recommended: fmt.Appendf(nil, `{"version":"1","default":"deny","hide_denied":true,"tools":{%q:%s}}`, tool.Name, rule)}
+	return ruleSubject{known: tool, assessed: "execute", recommended: json.RawMessage(rule)}
 }
 
 // permitsMore reports whether the second decision lets through anything that the first does not.
@@ -140,7 +140,7 @@ func TestARuleLeavesTheRestAsItWasWritten(t *testing.T) {
 	t.Parallel()
 	for source, kept := range map[string]string{
 		"{\n// ours\n\"version\": 1, \"tools\": {\"z\": {\"rate_limit\": {\"window\": 6e1, \"max\": 1.0}}}, \"default\": \"deny\"}": "// ours",
-		"# ours\nversion: 1\ntools: {z: {rate_limit: {window: 6e1, max: 1.0}}}\ndefault: deny":                                       "without its comments",
+		"# ours\nversion: 1\ntools: {z: {rate_limit: {window: 6e1, max: 1.0}}}\ndefault: deny":                                      "without its comments",
 	} {
 		parsed, _ := policy.Parse([]byte(source))
 		plan, err := planRule(store.Policy{Document: parsed.JSON(), Source: source}, subjectFor(policy.Tool{Name: "a/~b"}, tenAMinute))

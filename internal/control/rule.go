@@ -1,0 +1,85 @@
+package control
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+
+	"github.com/toolgate/toolgate/internal/catalogue"
+	"github.com/toolgate/toolgate/store"
+)
+
+// RulePreview is a [RulePlan] for one version of a policy.
+type RulePreview struct {
+	RulePlan
+	Version int    `json:"version" doc:"The version that the plan starts from; 0 for a new policy"`
+	Digest  string `json:"digest" doc:"Send this when applying, to get this outcome or none"`
+}
+
+// RuleInput says where a tool's recommended rule goes.
+type RuleInput struct {
+	// Policy is a policy's id. Without one, a policy called Name is made, which denies all other tools.
+	Policy, Name string
+	// IfVersion and IfDigest, unless zero, are those of the preview that was seen.
+	IfVersion int
+	IfDigest  string
+}
+
+// AppliedRule is a plan that was carried out.
+type AppliedRule struct {
+	RulePlan
+	Policy SavedPolicy `json:"policy"`
+}
+
+// PreviewRule says what [Org.ApplyRule] would do to a policy or, with no id, to a new one.
+func (o *Org) PreviewRule(ctx context.Context, serverRef, name, id string) (none RulePreview, _ error) {
+	tool, err := o.Tool(ctx, serverRef, name)
+	if err != nil {
+		return none, err
+	}
+	return readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (_ RulePreview, err error) {
+		saved := store.Policy{Document: json.RawMessage(`{"version":"1","default":"deny"}`)}
+		if id != "" {
+			if saved, err = findPolicy(ctx, tx, server, id); err != nil {
+				return none, err
+			}
+		}
+		tools, err := tx.Catalogue(ctx, server.ID)
+		if err != nil {
+			return none, err
+		}
+		snapshot := catalogue.NewSnapshot(server, tools)
+		plan, err := planRule(saved, ruleSubject{known: snapshot.Tool(name), assessed: tool.Category, recommended: tool.Rule(), catalogue: snapshot.Tools()})
+		if tool.Paused || server.Paused {
+			plan.Notes = append(plan.Notes, "The tool or its server is paused, so calls are refused under every policy until it is resumed.")
+		}
+		if tool.Status == store.ToolChanged {
+			plan.Notes = append(plan.Notes, "This rule is recommended from a changed definition that nobody has accepted yet.")
+		}
+		digest := sha256.Sum256(fmt.Appendf(nil, "%s %q", plan.Document, plan.Loosens))
+		return RulePreview{RulePlan: plan, Version: saved.Version, Digest: fmt.Sprintf("%x", digest[:16])}, err
+	})
+}
+
+// ApplyRule adds a tool's recommended rule to a policy. One that it would not change gets no new version.
+func (o *Org) ApplyRule(ctx context.Context, serverRef, name string, in RuleInput) (applied AppliedRule, _ error) {
+	if err := o.authorise(ManagePolicies); err != nil {
+		return applied, err
+	}
+	preview, err := o.PreviewRule(ctx, serverRef, name, in.Policy)
+	switch applied.RulePlan = preview.RulePlan; {
+	case err != nil:
+	case in.IfVersion != 0 && in.IfVersion != preview.Version:
+		err = refuse(Stale, "The policy has changed since version %d. Look at the rule again.", in.IfVersion)
+	case in.IfDigest != "" && in.IfDigest != preview.Digest:
+		err = refuse(Stale, "The policy or the tool has changed since the preview. Look at the rule again.")
+	case in.Policy == "":
+		applied.Policy, err = o.CreatePolicy(ctx, serverRef, PolicyInput{Name: in.Name, Source: preview.Document})
+	case preview.Changed:
+		applied.Policy, err = o.UpdatePolicy(ctx, serverRef, in.Policy, PolicyInput{Source: preview.source, IfVersion: preview.Version})
+	default:
+		applied.Policy, err = o.PolicyWithWarnings(ctx, serverRef, in.Policy)
+	}
+	return applied, err
+}

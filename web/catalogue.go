@@ -1,0 +1,99 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/risk"
+	"github.com/toolgate/toolgate/store"
+	"github.com/toolgate/toolgate/web/ui"
+)
+
+var (
+	severities    = []risk.Severity{risk.SeverityCritical, risk.SeverityHigh, risk.SeverityMedium, risk.SeverityLow}
+	severityTones = map[risk.Severity]ui.Tone{risk.SeverityCritical: ui.Bad, risk.SeverityHigh: ui.Warning, risk.SeverityMedium: ui.Info, risk.SeverityLow: ui.Neutral}
+)
+
+// options offers codes, after a first choice whose value is empty.
+func options[T ~string](first string, codes ...T) []ui.Option {
+	all := []ui.Option{{Label: first}}
+	for _, code := range codes {
+		all = append(all, ui.Option{Value: string(code), Label: words(string(code))})
+	}
+	return all
+}
+
+// toolList is one page of a catalogue.
+type toolList struct {
+	tools   []control.Tool
+	matches int
+	next    string
+	// tally counts all the listed tools, whatever the filters.
+	tally map[risk.Severity]int
+}
+
+// listTools returns the requested page of the tools that match, the worst first.
+func listTools(r *request, size int, match func(control.Tool) bool) (toolList, error) {
+	all, err := r.org.Catalogue(r.Context(), r.server.Slug)
+	list := toolList{tally: map[risk.Severity]int{}}
+	for _, tool := range all {
+		if tool.Status != store.ToolRemoved {
+			list.tally[tool.Severity]++
+		}
+		if match(tool) {
+			list.tools = append(list.tools, tool)
+		}
+	}
+	slices.SortFunc(list.tools, func(a, b control.Tool) int {
+		return cmp.Or(cmp.Compare(urgency(b), urgency(a)), cmp.Compare(a.Name, b.Name))
+	})
+	list.matches = len(list.tools)
+	start, _ := strconv.Atoi(r.listPage().Cursor)
+	start = min(max(start, 0), list.matches)
+	if list.tools = list.tools[start:]; len(list.tools) > size {
+		list.tools, list.next = list.tools[:size], strconv.Itoa(start+size)
+	}
+	return list, err
+}
+
+func urgency(tool control.Tool) int {
+	switch {
+	case tool.Status == store.ToolRemoved:
+		return 0
+	case tool.Has(risk.SignalPoisoned):
+		return tool.Severity.Rank() + 1
+	}
+	return tool.Severity.Rank()
+}
+
+func toolsPage(r *request) error {
+	query := r.URL.Query()
+	is := func(filter, value string) bool { return query.Get(filter) == "" || query.Get(filter) == value }
+	search := strings.ToLower(strings.TrimSpace(query.Get("q")))
+	list, err := listTools(r, 100, func(tool control.Tool) bool {
+		return is("severity", string(tool.Severity)) && is("category", string(tool.Category)) &&
+			(is("status", string(tool.Status)) || tool.Paused && is("status", "paused")) &&
+			(search == "" || strings.Contains(strings.ToLower(tool.Name+"\n"+toolDescription(tool)), search))
+	})
+	if err != nil {
+		return err
+	}
+	return r.show(toolsView(r, list))
+}
+
+func recommendedPage(r *request) error {
+	document, err := r.org.RecommendedPolicy(r.Context(), r.server.Slug)
+	if err != nil {
+		return err
+	}
+	return r.show(recommendedView(r, document))
+}
+
+// useRecommended saves the document that was shown, since a sync may have changed the advice.
+func useRecommended(r *request) error {
+	_, err := r.org.CreatePolicy(r.Context(), r.server.Slug, policyInput(r))
+	return r.done(err, r.serverURL("policies"), "Policy saved. Create a grant to put an agent under it.")
+}
