@@ -1,6 +1,9 @@
 package web
 
-import "github.com/toolgate/toolgate/internal/risk"
+import (
+	"github.com/toolgate/toolgate/internal/risk"
+	"github.com/toolgate/toolgate/policy"
+)
 
 func attacksPage(r *request) error { return r.show(attacksView(r, risk.AttackPatterns())) }
 
@@ -10,4 +13,14 @@ func attackPage(r *request) error {
 		return errNoPage
 	}
 	return r.show(attackView(r, attack))
+}
+
+func exampleOutcome(code policy.Code) string {
+	switch code {
+	case policy.CodeAllowed:
+		return "Allowed"
+	case policy.CodeApprovalPending:
+		return "Needs approval"
+	}
+	return "Denied"
 }

@@ -33,7 +33,7 @@ func (r *request) frame(current string) ui.Frame {
 			section("servers", "Servers", ui.IconServer),
 			section("agents", "Agents", ui.IconAgent),
 			section("decisions", "Decisions", ui.IconActivity),
-			section("attacks", "Attack patterns", ui.IconPolicy),
+			section("attacks", "Attacks", ui.IconPolicy),
 		},
 	}
 	for _, other := range r.memberships {
