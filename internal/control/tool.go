@@ -32,7 +32,7 @@ type Tool struct {
 	Reassessed         bool             `json:"reassessed" doc:"The definition is accepted, but is now assessed differently"`
 	SchemaChanged      bool             `json:"schema_changed"`
 	Diff               string           `json:"diff,omitempty" doc:"From the accepted definition to the latest"`
-	SchemaWarnings     []string         `json:"schema_warnings,omitempty" doc:"Why the input schema cannot check arguments, in whole or in part"`
+	SchemaWarnings     []string         `json:"schema_warnings" doc:"Why the input schema cannot check arguments, in whole or in part"`
 	FirstSeenAt        time.Time        `json:"first_seen_at"`
 }
 
@@ -63,7 +63,7 @@ func toolOf(entry store.Tool) Tool {
 // checkedToolOf also compiles the tool's schema, which is too slow for a whole large catalogue.
 func checkedToolOf(entry store.Tool) Tool {
 	tool := toolOf(entry)
-	tool.SchemaWarnings = catalogue.SchemaWarnings(entry.Definition)
+	tool.SchemaWarnings = append([]string{}, catalogue.SchemaWarnings(entry.Definition)...)
 	return tool
 }
 

@@ -30,10 +30,11 @@ type Redis struct {
 	scripts    scripts
 	journalCap int
 
-	node           uuid.UUID
-	leases         sync.Map // organisation → time.Time until which this node surely holds it
-	lastTrouble    atomic.Pointer[time.Time]
-	stopBackground func()
+	node        uuid.UUID
+	leases      sync.Map // organisation → time.Time until which this node surely holds it
+	lastTrouble atomic.Pointer[time.Time]
+	stopRenewal func()
+	stopCalls   func()
 }
 
 // NewRedis returns a store for the Redis at rawURL, which need not be up yet.
@@ -57,15 +58,20 @@ func newRedis(ctx context.Context, rawURL, clock string) (*Redis, error) {
 	options.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 	r := &Redis{client: redis.NewClient(options), scripts: newScripts(clock), journalCap: journalBytes, node: uuid.New()}
 
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	var background sync.WaitGroup
-	background.Go(func() { r.keepLeases(ctx) })
 	r.calls = newPipeline(r.client)
-	for range pipelines {
-		background.Go(func() { r.calls.serve(ctx) })
-	}
-	r.stopBackground = func() { cancel(); background.Wait() }
+	r.stopCalls = start(ctx, pipelines, r.calls.serve)
+	r.stopRenewal = start(ctx, 1, r.keepLeases)
 	return r, nil
+}
+
+// start runs copies of work until stop is called.
+func start(ctx context.Context, copies int, work func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	for range copies {
+		running.Go(func() { work(ctx) })
+	}
+	return func() { cancel(); running.Wait() }
 }
 
 // Reserve implements Store. After an error other than ErrJournalFull or
@@ -143,7 +149,8 @@ func (r *Redis) Ping(ctx context.Context) error {
 
 // Close gives up the node's leases, so that what it has not settled is swept at once.
 func (r *Redis) Close() error {
-	r.stopBackground()
+	r.stopCalls()
+	r.stopRenewal()
 	ctx, cancel := context.WithTimeout(context.Background(), pingTimeout)
 	defer cancel()
 	_ = r.renew(ctx, r.run, 0, r.leasedOrgs()) // failing that, they lapse by themselves

@@ -45,7 +45,7 @@ func TestSweepTakesOnlyWhatADeadNodeLeft(t *testing.T) {
 	url := testenv.Redis(t)
 	dead, live, sweeper := redisRig(t, url), redisRig(t, url), redisRig(t, url)
 	live.org, sweeper.org = dead.org, dead.org
-	dead.redis().stopBackground()
+	dead.redis().stopRenewal()
 	dead.redis().journalCap, live.redis().journalCap = journalBytes, journalBytes
 	var want []string
 	for i := range 3 * batchSize {
