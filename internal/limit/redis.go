@@ -59,13 +59,13 @@ func newRedis(ctx context.Context, rawURL, clock string) (*Redis, error) {
 	r := &Redis{client: redis.NewClient(options), scripts: newScripts(clock), journalCap: journalBytes, node: uuid.New()}
 
 	r.calls = newPipeline(r.client)
-	r.stopCalls = start(ctx, pipelines, r.calls.serve)
-	r.stopRenewal = start(ctx, 1, r.keepLeases)
+	r.stopCalls = spawn(ctx, pipelines, r.calls.serve)
+	r.stopRenewal = spawn(ctx, 1, r.keepLeases)
 	return r, nil
 }
 
-// start runs copies of work until stop is called.
-func start(ctx context.Context, copies int, work func(context.Context)) (stop func()) {
+// spawn runs copies of work until stop is called.
+func spawn(ctx context.Context, copies int, work func(context.Context)) (stop func()) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	for range copies {
