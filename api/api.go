@@ -48,6 +48,7 @@ func Mount(r chi.Router, service *control.Service, log *slog.Logger) {
 		authRoutes(public.tagged("Accounts"), signedIn.tagged("Accounts"))
 		organisationRoutes(signedIn.tagged("Organisations"), org.tagged("Organisations"))
 		serverRoutes(org.tagged("Servers"))
+		connectionRoutes(public.tagged("Servers"), org.tagged("Servers"))
 		toolRoutes(org.tagged("Tools"))
 		ruleRoutes(org.tagged("Tools"))
 		attackRoutes(public.tagged("Attack patterns"))

@@ -53,6 +53,7 @@ func (s *site) routes() {
 	s.action(serverPath+"/pause", pauseServer)
 	s.action(serverPath+"/remove-credentials", removeCredentials)
 	s.action(serverPath+"/delete", deleteServer)
+	s.connectionRoutes()
 
 	s.page(serverPath, toolsPage)
 	s.action(serverPath+"/tools/pause", pauseTool)
