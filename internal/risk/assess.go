@@ -3,8 +3,10 @@ package risk
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/toolgate/toolgate/internal/mcp"
 	"github.com/toolgate/toolgate/policy"
@@ -13,16 +15,31 @@ import (
 // Assess assesses one server's tools, in order.
 func Assess(tools []mcp.Tool) []Assessment {
 	definitions := make([]*definition, len(tools))
-	for i, tool := range tools {
-		definitions[i] = readDefinition(tool)
-	}
+	inParts(len(tools), func(from, to int) {
+		for i := from; i < to; i++ {
+			definitions[i] = readDefinition(tools[i])
+		}
+	})
 	server := newSiblings(definitions)
 	assessments := make([]Assessment, len(tools))
-	var search poisonSearch
-	for i, d := range definitions {
-		assessments[i] = d.assess(server, search.in(tools[i].Definition))
-	}
+	inParts(len(tools), func(from, to int) {
+		var search poisonSearch
+		for i := from; i < to; i++ {
+			assessments[i] = definitions[i].assess(server, search.in(tools[i].Definition))
+		}
+	})
 	return assessments
+}
+
+// inParts shares a large catalogue among the processors.
+func inParts(count int, work func(from, to int)) {
+	var group sync.WaitGroup
+	size := max(500, count/runtime.GOMAXPROCS(0)+1)
+	for from := size; from < count; from += size {
+		group.Go(func() { work(from, min(from+size, count)) })
+	}
+	work(0, min(size, count))
+	group.Wait()
 }
 
 func (d *definition) assess(server siblings, poisoned *poison) Assessment {

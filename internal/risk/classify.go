@@ -18,9 +18,16 @@ func (d *definition) classify(server siblings) (findings []finding) {
 	}
 	lead, _ := d.lead(d.opening())
 	name := d.byName(server.withoutAffixes(d.nameWords), lead.category)
+	// Under a prefix such as pay_, a request or a send is still a payment.
+	if whole := d.nameWords; name.category == write && name.verb.is(making) && len(whole) == 2 && whole[0].is(pays) {
+		name.category = financial
+	}
 	add(name, SourceName, excerpt(d.name))
 	if described, sentence := d.byDescription(name, lead); described.category != unknown {
 		add(described, SourceDescription, d.quote(sentence))
+	}
+	if i := slices.IndexFunc(d.sentences, d.statesPrice); i >= 0 {
+		add(finding{category: financial}, SourceDescription, d.quote(d.sentences[i]))
 	}
 	for _, a := range d.arguments {
 		if f, text := d.byArgument(a, name, lead); harm(f.category) > harm(worst(findings).category) {
@@ -50,6 +57,14 @@ func (d *definition) classify(server siblings) (findings []finding) {
 		add(finding{category: write}, SourceAnnotations, "readOnlyHint: false")
 	}
 	return findings
+}
+
+// statesPrice finds "Costs $2": whatever else the tool does, calling it spends money.
+func (d *definition) statesPrice(sentence words) bool {
+	if len(sentence) < 2 || sentence[0].text != "costs" && sentence[0].text != "charges" {
+		return false
+	}
+	return strings.ContainsAny(d.description[sentence[0].end:sentence[1].start], "$€£") || sentence.has(money)
 }
 
 func worst(findings []finding) (found finding) {

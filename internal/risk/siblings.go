@@ -8,7 +8,9 @@ import (
 // siblings is what a server's tools say about each other.
 type siblings struct {
 	// prefix and suffix are words that nearly every name has, such as a vendor's name.
-	prefix, suffix               string
+	prefix, suffix string
+	// vendor says that verbs follow the prefix, which is then no verb itself.
+	vendor                       bool
 	allDestructive, noneReadOnly bool
 	all                          []*definition
 	// byTopic holds the first few tools whose names have each noun.
@@ -24,15 +26,16 @@ const (
 func newSiblings(all []*definition) siblings {
 	many := len(all) >= minSiblings
 	s := siblings{all: all, allDestructive: many, noneReadOnly: many, byTopic: map[string][]int{}}
-	firsts, lasts, readers := map[string]int{}, map[string]int{}, false
+	firsts, verbsAfter, lasts, readers := map[string]int{}, map[string]int{}, map[string]int{}, false
 	for _, d := range all {
 		s.allDestructive = s.allDestructive && d.destructiveHint == "true"
 		s.noneReadOnly = s.noneReadOnly && d.readOnlyHint == "false"
 		readers = readers || d.nameWords.has(reads)
 		if n := len(d.nameWords); n > 1 {
 			// A shared first word is a vendor's only if a verb follows it: not so in delete_a, delete_b.
-			if first := d.nameWords[0]; !first.is(anyVerb) || first.is(nounlike) && d.nameWords[1:].has(anyVerb) {
-				firsts[first.text]++
+			firsts[d.nameWords[0].text]++
+			if slices.ContainsFunc(d.nameWords[1:], func(w word) bool { return w.is(anyVerb) && !w.is(nounlike|sForm|ingForm) }) {
+				verbsAfter[d.nameWords[0].text]++
 			}
 			if last := d.nameWords[n-1]; !last.is(anyVerb) {
 				lasts[last.text]++
@@ -42,6 +45,7 @@ func newSiblings(all []*definition) siblings {
 	s.allDestructive, s.noneReadOnly = s.allDestructive && readers, s.noneReadOnly && readers
 	if many {
 		s.prefix, s.suffix = commonest(firsts, len(all)), commonest(lasts, len(all))
+		s.vendor = verbsAfter[s.prefix] >= 2
 	}
 	for i, d := range all {
 		for _, w := range s.topics(d) {
@@ -66,7 +70,7 @@ func (s siblings) withoutAffixes(name words) words {
 	if n := len(name); n > 1 && (name[n-1].text == "tool" || name[n-1].text == s.suffix && !name[n-1].is(money|maybeMoney|job|code|attachment)) {
 		name = name[:n-1]
 	}
-	if len(name) > 1 && name[0].text == s.prefix && name[0].is(anyVerb) && name[1:].has(anyVerb) {
+	if len(name) > 1 && name[0].text == s.prefix && s.vendor && name[0].is(anyVerb) && name[1:].has(anyVerb|information) {
 		name = name[1:]
 	}
 	return name
@@ -90,10 +94,11 @@ func (s siblings) related(d *definition) (found []*definition) {
 	return found
 }
 
-// suggest finds the worst that the related tools do. Harmless company does not make a tool harmless.
+// suggest finds whether the related tools run things or move money. Harmless company proves nothing,
+// and neither does a sibling that deletes, since nearly everything has one.
 func (s siblings) suggest(related []*definition) (found finding) {
 	for _, other := range related {
-		if f := other.byName(s.withoutAffixes(other.nameWords), unknown); harm(f.category) >= harm(execute) {
+		if f := other.byName(s.withoutAffixes(other.nameWords), unknown); f.category == execute || f.category == financial {
 			found = worse(found, f)
 		}
 	}

@@ -73,7 +73,7 @@ func (d *definition) meaning(verb word, object words) policy.Category {
 		return financial
 	case verb.is(changing) && ofMoney && (traded && !verbIs("update", "set") || verbIs("cancel", "move")):
 		return financial
-	case verbIs("terminate") && object.has(job) && slices.ContainsFunc(object, func(w word) bool { return w.text == "instance" || w.text == "instances" || w.text == "cluster" }):
+	case verbIs("terminate", "restore") && last.is(stateful):
 		return destructive
 	case verb.is(light) && object.has(destroys) && !object.has(code) && last.is(destroys):
 		return destructive
@@ -82,8 +82,9 @@ func (d *definition) meaning(verb word, object words) policy.Category {
 		return read
 	case verb.is(executes):
 		return execute
-	case verbIs("cancel") && object.has(job|code), verb.is(making) && last.is(running) && !last.is(sForm),
-		verbIs("send", "submit", "evaluate", "issue") && last.is(code), verbIs("apply") && object.has(job):
+	case verbIs("cancel") && d.mentions(job|code), verbIs("evaluate") && object.has(code) && !last.is(information),
+		verbIs("scan") && last.is(job), verb.is(making) && last.is(running) && !last.is(sForm),
+		verbIs("send", "submit", "issue") && last.is(code), verbIs("apply") && object.has(job):
 		return execute
 	case verb.is(reads):
 		return read
@@ -108,7 +109,9 @@ func (d *definition) byName(name words, hint policy.Category) (worst finding) {
 			if len(clause) == 1 {
 				clause = slices.Concat(clause, object)
 			}
-			worst = worse(worst, d.byClause(clause, hint))
+			if f := d.byClause(clause, hint); worst.category == unknown || harm(f.category) > harm(worst.category) {
+				worst = f
+			}
 		}
 		name = name[min(end+1, len(name)):]
 	}

@@ -40,6 +40,7 @@ const (
 	running
 	code
 	device
+	stateful
 	attachment
 	secret
 	permission
@@ -69,7 +70,7 @@ var sectionTraits = map[string]trait{
 	"read": reads, "write": writes, "execute": executes, "destructive": destroys, "financial": pays, "vague": vague,
 	"nounlike": nounlike, "light": light, "making": making, "changing": changing, "studying": studying,
 	"sending": sending, "granting": granting, "information": information, "money": money, "maybe money": maybeMoney,
-	"market": market, "paperwork": paperwork, "job": job, "running": running, "code": code, "device": device,
+	"market": market, "paperwork": paperwork, "job": job, "running": running, "code": code, "device": device, "stateful": stateful,
 	"attachment": attachment, "secret": secret, "permission": permission, "bulk": bulk, "outside": outside,
 	"audience": audience, "history": history, "filler": filler, "negation": negation, "conjunction": conjunction,
 	"preposition": preposition, "action argument": actionArgument, "code argument": codeArgument,
