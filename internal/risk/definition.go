@@ -54,7 +54,7 @@ func sentencesOf(text string) (sentences []words) {
 	kept, negated := all[:0], false
 	for _, w := range all {
 		switch {
-		case strings.Contains(".!;\n", w.text):
+		case strings.ContainsAny(w.text, ".!;\n"):
 			if len(kept) > 0 {
 				sentences = append(sentences, kept)
 			}
