@@ -42,3 +42,13 @@ func (x *exchange) authenticate() *refusal {
 	x.grant = grant
 	return nil
 }
+
+// challenge tells a client that was refused for its token how to get one.
+func (x *exchange) challenge(r *refusal) {
+	switch r {
+	case noToken:
+		x.client.Header().Set("WWW-Authenticate", `Bearer realm="toolgate"`)
+	case badToken:
+		x.client.Header().Set("WWW-Authenticate", `Bearer realm="toolgate", error="invalid_token"`)
+	}
+}

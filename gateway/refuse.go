@@ -20,12 +20,7 @@ func refuse(status, code int, format string, args ...any) *refusal {
 }
 
 func (x *exchange) refuse(r *refusal) {
-	switch r {
-	case noToken:
-		x.client.Header().Set("WWW-Authenticate", `Bearer realm="toolgate"`)
-	case badToken:
-		x.client.Header().Set("WWW-Authenticate", `Bearer realm="toolgate", error="invalid_token"`)
-	}
+	x.challenge(r)
 	var id mcp.Value
 	if x.call != nil && x.call.IsRequest() {
 		id = x.call.ID
