@@ -57,6 +57,7 @@ func Mount(r chi.Router, service *control.Service, log *slog.Logger) {
 		trialRoutes(org.tagged("Policies"))
 		usageRoutes(org.tagged("Usage"))
 		grantRoutes(org.tagged("Grants"))
+		authorisationRoutes(org.tagged("Grants"))
 		agentRoutes(org.tagged("Agents"))
 		decisionRoutes(org.tagged("Decisions"))
 	})

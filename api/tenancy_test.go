@@ -55,6 +55,8 @@ var routeCases = []routeCase{
 	{"PATCH " + orgPath + "/agents/{agent_id}", `{"paused": true}`, 200},
 	{"GET " + orgPath + "/decisions", "", 200},
 	{"GET " + orgPath + "/decisions/{decision_id}", "", 200},
+	{"GET " + serverPath + "/grants/{grant_id}/authorisations", "", 200},
+	{"DELETE " + serverPath + "/grants/{grant_id}/authorisations/{authorisation_id}", "", 204},
 	{"DELETE " + serverPath + "/grants/{grant_id}", "", 204},
 	{"DELETE " + serverPath + "/policies/{policy_id}", "", 204},
 	{"DELETE " + orgPath + "/agents/{agent_id}", "", 204},
@@ -64,7 +66,7 @@ var routeCases = []routeCase{
 func TestEveryRouteIsClosedToOtherOrganisations(t *testing.T) {
 	t.Parallel()
 	s := stack.Start(t)
-	acme, rival := s.Tenant("Acme"), s.Tenant("Rival")
+	acme, rival := s.Authorised(s.Tenant("Acme")), s.Tenant("Rival")
 	owner, outsider, stranger := s.API(acme.Token), s.API(rival.Token), s.API("")
 
 	var document struct {

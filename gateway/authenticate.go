@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	noToken  = refuse(http.StatusUnauthorized, mcp.CodeUnauthorised, "Send the grant's token in the header Authorization: Bearer <token>.")
+	noToken  = refuse(http.StatusUnauthorized, mcp.CodeUnauthorised, "Send the grant's token in the header Authorization: Bearer <token>, or sign in with OAuth.")
 	badToken = refuse(http.StatusUnauthorized, mcp.CodeUnauthorised, "The token is wrong, expired, revoked or for another server.")
 	noGrants = refuse(http.StatusServiceUnavailable, mcp.CodeUnavailable, "The gateway cannot check tokens just now. Try again shortly.")
 	logFull  = refuse(http.StatusServiceUnavailable, mcp.CodeUnavailable, "The gateway cannot record calls just now. Try again shortly.")
@@ -24,7 +24,7 @@ func (x *exchange) authenticate() *refusal {
 	if !strings.EqualFold(scheme, "Bearer") {
 		return noToken
 	}
-	hash, wellFormed := secret.GrantToken.Hash(strings.TrimSpace(token))
+	hash, wellFormed := x.storedHash(strings.TrimSpace(token))
 	if !wellFormed {
 		return badToken
 	}
@@ -43,12 +43,24 @@ func (x *exchange) authenticate() *refusal {
 	return nil
 }
 
+// storedHash finds the row of tokens that a grant's own token, or an OAuth access token, stands for.
+func (x *exchange) storedHash(token string) (secret.TokenHash, bool) {
+	if hash, ok := secret.GrantToken.Hash(token); ok {
+		return hash, true
+	}
+	var claims secret.AccessClaims
+	err := x.Keys.ParseJWT(token, x.Config.GatewayURL+proxyPath(x.request), &claims)
+	return secret.AuthorisationHash(claims.Authorisation), err == nil
+}
+
 // challenge tells a client that was refused for its token how to get one.
 func (x *exchange) challenge(r *refusal) {
-	switch r {
-	case noToken:
-		x.client.Header().Set("WWW-Authenticate", `Bearer realm="toolgate"`)
-	case badToken:
-		x.client.Header().Set("WWW-Authenticate", `Bearer realm="toolgate", error="invalid_token"`)
+	if r != noToken && r != badToken {
+		return
 	}
+	value := `Bearer realm="toolgate", resource_metadata="` + x.Config.GatewayURL + resourceMetadataPath + askedPath(x.request) + `"`
+	if r == badToken {
+		value += `, error="invalid_token"`
+	}
+	x.client.Header().Set("WWW-Authenticate", value)
 }

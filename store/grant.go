@@ -70,10 +70,11 @@ func (tx *Tx) SaveGrant(ctx context.Context, g Grant) error {
 		tx.org, g.ID, g.ServerID, g.AgentID, g.PolicyID, g.Name, g.Labels, g.Paused, g.ExpiresAt)
 }
 
-// RevokeGrant ends a grant for good, and forgets its tokens and its credential.
+// RevokeGrant ends a grant for good, and forgets its tokens, its authorisations and its credential.
 func (tx *Tx) RevokeGrant(ctx context.Context, id uuid.UUID) error {
 	return execOne(ctx, tx.conn, `
 		WITH no_tokens AS (DELETE FROM tokens WHERE org_id = $1 AND grant_id = $2),
+			no_clients AS (DELETE FROM authorisations WHERE org_id = $1 AND grant_id = $2),
 			no_credential AS (DELETE FROM credentials WHERE org_id = $1 AND grant_id = $2)
 		UPDATE grants SET revoked_at = coalesce(revoked_at, now()) WHERE org_id = $1 AND id = $2`, tx.org, id)
 }

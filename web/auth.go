@@ -49,7 +49,8 @@ func login(r *request) error {
 // returnPath keeps the jump after signing in on this site. Browsers read a backslash as a slash.
 func returnPath(next string) string {
 	page, _, _ := strings.Cut(next, "?")
-	if !strings.HasPrefix(page, "/orgs/") || page != path.Clean(page) || strings.Contains(page, `\`) {
+	ours := strings.HasPrefix(page, "/orgs/") || page == control.AuthorisePath
+	if !ours || page != path.Clean(page) || strings.Contains(page, `\`) {
 		return "/"
 	}
 	return next

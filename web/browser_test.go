@@ -57,7 +57,7 @@ func TestFromSignUpToAGrant(t *testing.T) {
 	b.Follow("Create a grant")
 	b.Fill("name", "Nightly trainer")
 	b.Follow("Create grant")
-	token, configuration := b.Text(`[data-label="Token"]`), b.Text(`[data-label="Client configuration"]`)
+	token, configuration := b.Text(`[data-label="Token"]`), b.Text(`[data-label="For Cursor"]`)
 	if token == "" || !strings.Contains(configuration, `"Bearer `+token+`"`) || !strings.Contains(configuration, "/mcp/acme-research/training-jobs") {
 		t.Errorf("token %q came with %s", token, configuration)
 	}

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"encoding/json"
 	"strconv"
 	"time"
 
@@ -70,7 +69,11 @@ func grantPage(r *request) error {
 	if err != nil {
 		unread = r.explain(err).Message
 	}
-	return r.show(grantView(r, grant, policies, usageView(r, grant, usage.Items, unread)))
+	clients, err := r.org.Authorisations(r.Context(), r.server.Slug, grant.ID.String(), r.listPage())
+	if err != nil {
+		return err
+	}
+	return r.show(grantView(r, grant, policies, usageView(r, grant, usage.Items, unread), clients))
 }
 
 func grantInput(r *request) (control.GrantInput, error) {
@@ -103,19 +106,7 @@ func createGrant(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.show(tokenView(r, issued.Name, issued.Token, clientConfiguration(r.server, issued.Token)))
-}
-
-// clientConfiguration is the mcpServers entry that most MCP clients read.
-func clientConfiguration(server store.Server, token string) string {
-	type entry struct {
-		Type    string            `json:"type"`
-		URL     string            `json:"url"`
-		Headers map[string]string `json:"headers"`
-	}
-	servers := map[string]entry{server.Slug: {"http", server.ProxyURL, map[string]string{"Authorization": "Bearer " + token}}}
-	text, _ := json.Marshal(map[string]map[string]entry{"mcpServers": servers}) // Strings always marshal.
-	return indent(text)
+	return r.show(tokenView(r, issued))
 }
 
 func updateGrant(r *request) error {

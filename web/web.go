@@ -44,6 +44,7 @@ func (s *site) routes() {
 	s.form("/login", loginPage, login)
 	s.form("/signup", signupPage, signup)
 	s.action("/logout", logout)
+	s.form(control.AuthorisePath, consentPage, answerConsent)
 
 	s.page(orgPath, func(r *request) error { return r.redirect(r.orgURL("servers"), "") })
 	s.page(orgPath+"/servers", serversPage)
@@ -77,6 +78,7 @@ func (s *site) routes() {
 	s.action(serverPath+"/grants/{grant}/pause", pauseGrant)
 	s.action(serverPath+"/grants/{grant}/reset", resetCounter)
 	s.action(serverPath+"/grants/{grant}/revoke", revokeGrant)
+	s.action(serverPath+"/grants/{grant}/authorisations/{authorisation}/end", endAuthorisation)
 
 	s.page(orgPath+"/agents", agentsPage)
 	s.action(orgPath+"/agents/{agent}/pause", pauseAgent)

@@ -93,6 +93,7 @@ var routeCases = []routeCase{
 	{"GET /orgs/{org}/agents", "", 200},
 	{"POST /orgs/{org}/agents/{agent}/pause", "paused=true", 303},
 	{"GET /orgs/{org}/decisions", "", 200},
+	{"POST " + serverPath + "/grants/{grant}/authorisations/{authorisation}/end", "", 303},
 	{"POST " + serverPath + "/grants/{grant}/revoke", "", 303},
 	{"POST " + serverPath + "/policies/{policy}/delete", "", 303},
 	{"POST " + serverPath + "/delete", "", 303},
@@ -101,7 +102,7 @@ var routeCases = []routeCase{
 func TestEveryPageIsClosedToOtherOrganisationsAndSites(t *testing.T) {
 	t.Parallel()
 	s := stack.Start(t)
-	acme, rival := s.Tenant("Acme"), s.Tenant("Rival")
+	acme, rival := s.Authorised(s.Tenant("Acme")), s.Tenant("Rival")
 	owner, outsider, stranger := newVisitor(t, s, acme.Token), newVisitor(t, s, rival.Token), newVisitor(t, s, "")
 
 	_ = chi.Walk(owner.site, func(method, path string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {

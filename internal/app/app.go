@@ -16,6 +16,7 @@ import (
 	"github.com/toolgate/toolgate/api"
 	"github.com/toolgate/toolgate/gateway"
 	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/authserver"
 	"github.com/toolgate/toolgate/internal/catalogue"
 	"github.com/toolgate/toolgate/internal/config"
 	"github.com/toolgate/toolgate/internal/control"
@@ -77,7 +78,7 @@ func New(ctx context.Context, cfg config.Config, listener net.Listener, log *slo
 	a.gateway = gateway.New(gateway.Parts{
 		Config: cfg, DB: a.db, Keys: keys, Upstreams: upstreams, Catalogues: catalogues, Counters: a.counters, Recorder: a.recorder, Log: log,
 	})
-	a.Control = control.New(control.Parts{Config: cfg, DB: a.db, Keys: keys, Catalogues: catalogues, Counters: a.counters, Changed: a.gateway.Changed})
+	a.Control = control.New(control.Parts{Config: cfg, Guard: guard, DB: a.db, Keys: keys, Catalogues: catalogues, Counters: a.counters, Changed: a.gateway.Changed})
 	return a, nil
 }
 
@@ -102,9 +103,11 @@ func (a *App) routes() http.Handler {
 	router.Get("/readyz", a.ready)
 	if a.Config.Role != config.RoleAPI {
 		a.gateway.Mount(router)
+		a.gateway.MountMetadata(router)
 	}
 	if a.Config.Role != config.RoleGateway {
 		api.Mount(router, a.Control, a.log)
+		authserver.Mount(router, a.Control, a.log)
 		web.Mount(router, a.Control, a.log)
 	}
 	return router

@@ -30,7 +30,8 @@ type GrantInput struct {
 // IssuedGrant is a grant with its token, which cannot be had again.
 type IssuedGrant struct {
 	store.Grant
-	Token string `json:"token" doc:"Shown only now"`
+	Token   string        `json:"token" doc:"Shown only now"`
+	Clients []ClientSetup `json:"clients" doc:"Configuration to paste, with the token in it"`
 }
 
 func (o *Org) grant(ctx context.Context, tx *store.Tx, server store.Server, ref string) (store.Grant, error) {
@@ -85,7 +86,7 @@ func (o *Org) CreateGrant(ctx context.Context, serverRef string, in GrantInput) 
 	if err != nil {
 		return IssuedGrant{}, err
 	}
-	return IssuedGrant{Grant: grant, Token: token}, nil
+	return IssuedGrant{Grant: grant, Token: token, Clients: ClientSetups([]ProxyAccess{{grant.ServerSlug, grant.ProxyURL, token}})}, nil
 }
 
 // UpdateGrant changes a grant's settings.

@@ -16,14 +16,16 @@ const (
 	ManageServers  Permission = "change servers"
 	ManageGrants   Permission = "change agents or grants"
 	ResetCounters  Permission = "reset counters"
+	ConnectClients Permission = "connect clients"
 	ManageOrg      Permission = "change the organisation"
 )
 
 // permissions lists what each role may do. An admin may do everything.
 var permissions = map[store.Role][]Permission{
-	store.RolePolicyManager: {View, ManagePolicies},
-	store.RoleApprover:      {View},
-	store.RoleViewer:        {View},
+	store.RolePolicyManager: {View, ConnectClients, ManagePolicies},
+	store.RoleApprover:      {View, ConnectClients},
+	store.RoleViewer:        {View, ConnectClients},
+	store.RoleMember:        {ConnectClients},
 }
 
 // Can reports whether the caller's role has a permission.

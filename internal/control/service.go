@@ -7,6 +7,7 @@ package control
 import (
 	"github.com/toolgate/toolgate/internal/catalogue"
 	"github.com/toolgate/toolgate/internal/config"
+	"github.com/toolgate/toolgate/internal/egress"
 	"github.com/toolgate/toolgate/internal/limit"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store"
@@ -20,6 +21,7 @@ type Service struct {
 	keys       *secret.Keyring
 	catalogues *catalogue.Syncer
 	counters   limit.Store
+	documents  clientDocuments
 	changed    func(store.OrgVersion)
 }
 
@@ -30,11 +32,12 @@ type Parts struct {
 	Keys       *secret.Keyring
 	Catalogues *catalogue.Syncer
 	Counters   limit.Store
+	Guard      *egress.Guard
 	// Changed hears of each change as it commits, before its reply is sent.
 	Changed func(store.OrgVersion)
 }
 
 // New returns the control plane.
 func New(parts Parts) *Service {
-	return &Service{Config: parts.Config, db: parts.DB, keys: parts.Keys, catalogues: parts.Catalogues, counters: parts.Counters, changed: parts.Changed}
+	return &Service{Config: parts.Config, documents: newClientDocuments(parts.Guard), db: parts.DB, keys: parts.Keys, catalogues: parts.Catalogues, counters: parts.Counters, changed: parts.Changed}
 }

@@ -24,6 +24,8 @@ type Tenant struct {
 	Policy     Policy
 	Agent      Agent
 	DecisionID string
+	// AuthorisationID is set by [Stack.Authorised].
+	AuthorisationID string
 }
 
 // Tenant signs up admin@NAME.example.com. Everything that it makes has the name in its own.
@@ -42,7 +44,7 @@ func (s *Stack) Tenant(name string) Tenant {
 // Path fills a route's parameters with the tenant's ids.
 func (t Tenant) Path(route string) string {
 	pairs := []string{"{org}", t.Slug, "{org_id}", t.ID, "{server}", t.Server.Slug, "{server_id}", t.Server.ID, "{name}", "list_jobs", "{version}", "1"}
-	for name, id := range map[string]string{"policy": t.Policy.ID, "grant": t.Agent.Grant.ID, "agent": t.Agent.AgentID, "decision": t.DecisionID} {
+	for name, id := range map[string]string{"policy": t.Policy.ID, "grant": t.Agent.Grant.ID, "agent": t.Agent.AgentID, "decision": t.DecisionID, "authorisation": t.AuthorisationID} {
 		pairs = append(pairs, "{"+name+"}", id, "{"+name+"_id}", id)
 	}
 	return strings.NewReplacer(pairs...).Replace(route)

@@ -1,0 +1,187 @@
+package control
+
+import (
+	"context"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/store"
+)
+
+// AuthorisePath is the dashboard's page to which an OAuth client sends a person.
+const AuthorisePath = "/oauth/authorize"
+
+var (
+	challengeForm = regexp.MustCompile(`^[A-Za-z0-9_-]{43}$`)
+
+	errNoResource = refuse(NotFound, "The client asks for a server that is not in any organisation of yours. Check its proxy URL, and which account you are signed in with.")
+)
+
+// Consent is a client's request to use a server, as put to one signed-in person.
+type Consent struct {
+	Org        *Org
+	Server     store.Server
+	ClientName string
+	// Publisher is the host of the client's metadata document. A client that registered has none.
+	Publisher string
+	Redirect  *url.URL
+	// Grants are those that the person may use.
+	Grants []store.Grant
+	// Fault is why the request cannot be allowed. Anyone can register a redirect URI, so the
+	// person is shown the fault and chooses whether to go back there.
+	Fault *OAuthError
+
+	query url.Values
+}
+
+// Consent checks an authorisation request. After an error the person must not be sent to the client.
+func (s *Service) Consent(ctx context.Context, who Identity, query url.Values) (*Consent, error) {
+	for name, values := range query {
+		if len(values) > 1 {
+			return nil, invalid("", "The client sent %q more than once.", name)
+		}
+	}
+	c := &Consent{query: query, Redirect: safeRedirect(query.Get("redirect_uri")), Fault: requestFault(query)}
+	if err := c.findResource(ctx, s, who); err != nil {
+		return nil, err
+	}
+	id := query.Get("client_id")
+	client, registered := openText[oauthClient](s, clientPrefix, id)
+	if !registered {
+		if !isDocumentURL(id) {
+			return nil, invalid("", "The client_id is neither registered here nor the HTTPS URL of a metadata document. Remove the server from the client and add it again.")
+		}
+		var err error
+		if client, err = s.documents.get(ctx, documentKey{c.Org.Slug, id}); err != nil {
+			return nil, invalid("", "The client's metadata document cannot be used: %s.", strings.TrimSuffix(err.Error(), "."))
+		}
+		c.Publisher = safeRedirect(id).Host
+	}
+	if c.ClientName = client.Name; !client.redirectsTo(query.Get("redirect_uri")) {
+		return nil, invalid("", "The redirect_uri is missing, or is not one that the client registered.")
+	}
+	return c, nil
+}
+
+func requestFault(query url.Values) *OAuthError {
+	switch {
+	case query.Get("response_type") != "code":
+		return oauthRefusal("unsupported_response_type", "The response_type must be code.")
+	case query.Get("code_challenge_method") != "S256" || !challengeForm.MatchString(query.Get("code_challenge")):
+		return oauthRefusal("invalid_request", "PKCE is required: send a code_challenge made with the code_challenge_method S256.")
+	}
+	return nil
+}
+
+// canonicalResource forgives a final slash, and the case of the scheme and host.
+func canonicalResource(resource string) string {
+	origin, slugs, _ := strings.Cut(resource, "/mcp/")
+	return strings.ToLower(origin) + "/mcp/" + strings.TrimSuffix(slugs, "/")
+}
+
+func (c *Consent) findResource(ctx context.Context, s *Service, who Identity) (err error) {
+	resource := canonicalResource(c.query.Get("resource"))
+	slugs, ours := strings.CutPrefix(resource, strings.ToLower(s.Config.GatewayURL)+"/mcp/")
+	orgSlug, serverSlug, _ := strings.Cut(slugs, "/")
+	if !ours || serverSlug == "" {
+		return invalid("", "The client must name one of this installation's proxy URLs as its resource. One that cannot needs a grant's token instead.")
+	}
+	if c.Org, err = s.Org(ctx, who, orgSlug); err == nil {
+		c.Grants, err = readIn(ctx, c.Org, ConnectClients, serverSlug, func(tx *store.Tx, server store.Server) ([]store.Grant, error) {
+			c.Server = server
+			return store.All(func(page store.Page) (store.List[store.Grant], error) {
+				return tx.Grants(ctx, store.GrantFilter{ServerID: &server.ID}, page)
+			})
+		})
+	}
+	if err == errNotFound || err == nil && canonicalResource(c.Server.ProxyURL) != resource { //nolint:errorlint // it is never wrapped
+		return errNoResource
+	}
+	c.Grants = slices.DeleteFunc(c.Grants, func(grant store.Grant) bool { return !c.usable(grant) })
+	return err
+}
+
+// mayUse says who may lend a grant to a client. It is asked again at every refresh.
+func mayUse(role store.Role, user uuid.UUID, owner *uuid.UUID) bool {
+	return role == store.RoleAdmin || owner != nil && *owner == user
+}
+
+func (c *Consent) usable(grant store.Grant) bool {
+	return (grant.Status == "active" || grant.Status == "paused") && mayUse(c.Org.Role, c.Org.Who.User.ID, grant.OwnerID)
+}
+
+// Local reports whether the code goes to the person's own machine, where any program could ask for it.
+func (c *Consent) Local() bool { return onLoopback(c.Redirect) }
+
+// Allow lets the client use a grant, and returns the URL that takes the code to it.
+func (c *Consent) Allow(ctx context.Context, grantID string) (string, error) {
+	if c.Fault != nil {
+		return "", invalid("", "%s", c.Fault)
+	}
+	o := c.Org
+	made, err := changeIn(ctx, o, ConnectClients, "authorisation.create", c.Server.ID.String(), func(tx *store.Tx, server store.Server) (done edit[store.Authorisation], _ error) {
+		grant, err := o.grant(ctx, tx, server, grantID)
+		if err != nil {
+			return done, err
+		}
+		if !c.usable(grant) {
+			return done, refuse(Forbidden, "That grant has ended, or is not yours to use.")
+		}
+		a := store.Authorisation{
+			ID: store.NewID(), GrantID: grant.ID, UserID: o.Who.User.ID, Email: o.Who.User.Email,
+			ClientID: c.query.Get("client_id"), ClientName: c.ClientName, RedirectURI: c.query.Get("redirect_uri"), Resource: server.ProxyURL,
+			CodeChallenge: c.query.Get("code_challenge"), CreatedAt: time.Now(), ExpiresAt: time.Now().Add(codeLifetime),
+		}
+		hash := secret.AuthorisationHash(a.ID)
+		return edit[store.Authorisation]{id: a.ID, name: a.ClientName, after: &a}, tx.CreateAuthorisation(ctx, a, hash[:])
+	})
+	if err != nil {
+		return "", err
+	}
+	return c.answer(url.Values{"code": {sealText(o.service, codePrefix, ticket{Org: o.ID, ID: made.ID})}}), nil
+}
+
+// AllowNewGrant is [Consent.Allow] with a grant made for the client. Nobody learns its fixed token.
+func (c *Consent) AllowNewGrant(ctx context.Context, policyID string) (string, error) {
+	if c.Fault != nil {
+		return "", invalid("", "%s", c.Fault)
+	}
+	policy, err := parseID(policyID)
+	if err != nil {
+		return "", err
+	}
+	// The client chose its name, so the name alone must not put it among another agent's grants.
+	agent := []rune(c.Org.Who.User.Email + ": " + c.ClientName)
+	grant, err := c.Org.CreateGrant(ctx, c.Server.ID.String(), GrantInput{
+		Name: &c.ClientName, Agent: string(agent[:min(len(agent), maxNameLength)]), PolicyID: Update[uuid.UUID]{Set: true, Value: &policy},
+	})
+	if err != nil {
+		return "", err
+	}
+	return c.Allow(ctx, grant.ID.String())
+}
+
+// Refusal returns the URL that tells the client of the fault or, with none, that the person said no.
+func (c *Consent) Refusal() string {
+	reason := c.Fault
+	if reason == nil {
+		reason = oauthRefusal("access_denied", "The request was declined.")
+	}
+	return c.answer(url.Values{"error": {reason.Code}, "error_description": {reason.Description}})
+}
+
+func (c *Consent) answer(values url.Values) string {
+	values.Set("iss", c.Org.service.Config.PublicURL)
+	if c.query.Has("state") {
+		values.Set("state", c.query.Get("state"))
+	}
+	target := *c.Redirect
+	target.RawQuery = strings.TrimPrefix(target.RawQuery+"&"+values.Encode(), "&")
+	return target.String()
+}

@@ -1,0 +1,149 @@
+package control
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/base64"
+	"encoding/json"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A registered client's id is its sealed registration, so strangers can register and store nothing.
+const (
+	clientPrefix   = "tgc_"
+	maxClientID    = 4096
+	maxRedirectURI = 1000
+)
+
+// ClientAuthMethods are the ways in which a client can prove itself at the token endpoint.
+var ClientAuthMethods = []string{"none", "client_secret_basic", "client_secret_post"}
+
+// OAuthGrantTypes are what the token endpoint takes.
+var OAuthGrantTypes = []string{"authorization_code", "refresh_token"}
+
+// ClientMetadata is what a client says of itself (RFC 7591).
+type ClientMetadata struct {
+	ID           string   `json:"client_id"`
+	Name         string   `json:"client_name"`
+	RedirectURIs []string `json:"redirect_uris"`
+	AuthMethod   string   `json:"token_endpoint_auth_method"`
+}
+
+// RegisteredClient answers a registration.
+type RegisteredClient struct {
+	ClientMetadata
+	IssuedAt        int64    `json:"client_id_issued_at"`
+	Secret          string   `json:"client_secret,omitempty"`
+	SecretExpiresAt int64    `json:"client_secret_expires_at"`
+	GrantTypes      []string `json:"grant_types"`
+	ResponseTypes   []string `json:"response_types"`
+}
+
+type oauthClient struct {
+	Name         string   `json:"n"`
+	RedirectURIs []string `json:"r"`
+	SecretHash   []byte   `json:"s,omitempty"`
+}
+
+// RegisterClient gives a client an id, and a secret unless it asks for none.
+func (s *Service) RegisterClient(in ClientMetadata) (RegisteredClient, error) {
+	in.Name, in.AuthMethod = cmp.Or(in.Name, "Unnamed client"), cmp.Or(in.AuthMethod, "client_secret_basic")
+	if !slices.Contains(ClientAuthMethods, in.AuthMethod) {
+		return RegisteredClient{}, oauthRefusal("invalid_client_metadata", "token_endpoint_auth_method must be one of %s.", strings.Join(ClientAuthMethods, ", "))
+	}
+	client, err := in.client()
+	if err != nil {
+		return RegisteredClient{}, err
+	}
+	out := RegisteredClient{ClientMetadata: in, IssuedAt: time.Now().Unix(), GrantTypes: OAuthGrantTypes, ResponseTypes: []string{"code"}}
+	if in.AuthMethod != "none" {
+		out.Secret = rand.Text()
+		hash := sha256.Sum256([]byte(out.Secret))
+		client.SecretHash = hash[:]
+	}
+	out.ID, out.Name, out.RedirectURIs = sealText(s, clientPrefix, client), client.Name, client.RedirectURIs
+	if len(out.ID) > maxClientID {
+		return RegisteredClient{}, oauthRefusal("invalid_redirect_uri", "The redirect URIs are too long together. Register fewer.")
+	}
+	return out, nil
+}
+
+// client leaves out unsafe redirect URIs, since native clients list a private scheme beside a loopback one.
+func (m ClientMetadata) client() (oauthClient, error) {
+	name, err := cleanName("client_name", m.Name)
+	if err != nil {
+		return oauthClient{}, oauthRefusal("invalid_client_metadata", "%s", err)
+	}
+	uris := slices.DeleteFunc(slices.Clone(m.RedirectURIs), func(uri string) bool { return safeRedirect(uri) == nil })
+	if len(uris) == 0 {
+		return oauthClient{}, oauthRefusal("invalid_redirect_uri", "redirect_uris needs a URI that is HTTPS, or HTTP on loopback, in ASCII and with no user or fragment.")
+	}
+	return oauthClient{Name: name, RedirectURIs: uris}, nil
+}
+
+// safeRedirect parses a URI to which a code may be sent, or returns nil.
+func safeRedirect(uri string) *url.URL {
+	// Browsers read a backslash as a slash, and a host outside ASCII can pass for another.
+	misleading := func(r rune) bool { return r <= ' ' || r > '~' || r == '\\' || r == '#' }
+	u, err := url.Parse(uri)
+	if err != nil || len(uri) > maxRedirectURI || strings.ContainsFunc(uri+u.Host, misleading) || u.User != nil || u.Hostname() == "" {
+		return nil
+	}
+	if u.Scheme == "https" || u.Scheme == "http" && onLoopback(u) {
+		return u
+	}
+	return nil
+}
+
+func onLoopback(u *url.URL) bool {
+	address, err := netip.ParseAddr(u.Hostname())
+	return u.Hostname() == "localhost" || err == nil && address.IsLoopback()
+}
+
+// redirectsTo matches exactly, but for the port on loopback, which a native client picks as it runs (RFC 8252).
+func (c oauthClient) redirectsTo(uri string) bool {
+	portless := func(uri string) string {
+		if u := safeRedirect(uri); u != nil && u.Scheme == "http" && u.Port() != "" {
+			return strings.Replace(uri, u.Host, strings.TrimSuffix(u.Host, ":"+u.Port()), 1)
+		}
+		return uri
+	}
+	return safeRedirect(uri) != nil && slices.ContainsFunc(c.RedirectURIs, func(listed string) bool { return portless(listed) == portless(uri) })
+}
+
+// ClientCredentials say which client calls the token endpoint.
+type ClientCredentials struct{ ID, Secret string }
+
+func (s *Service) authenticateClient(given ClientCredentials) error {
+	if isDocumentURL(given.ID) {
+		return nil // Such a client is public: PKCE and rotation stand in for a secret.
+	}
+	client, ok := openText[oauthClient](s, clientPrefix, given.ID)
+	hash := sha256.Sum256([]byte(given.Secret))
+	if !ok || client.SecretHash != nil && subtle.ConstantTimeCompare(client.SecretHash, hash[:]) != 1 {
+		return oauthRefusal(OAuthInvalidClient, "The client is unknown, or its secret is wrong.")
+	}
+	return nil
+}
+
+// sealText hands a value to a client, which can only bring it back, and only under this prefix.
+func sealText[T oauthClient | ticket](s *Service, prefix string, value T) string {
+	plain, _ := json.Marshal(value) // Both types always marshal.
+	return prefix + base64.RawURLEncoding.EncodeToString(s.keys.Seal(plain, prefix))
+}
+
+func openText[T oauthClient | ticket](s *Service, prefix, text string) (value T, ok bool) {
+	encoded, ok := strings.CutPrefix(text, prefix)
+	sealed, err := base64.RawURLEncoding.Strict().DecodeString(encoded)
+	if !ok || err != nil {
+		return value, false
+	}
+	plain, err := s.keys.Open(sealed, prefix)
+	return value, err == nil && json.Unmarshal(plain, &value) == nil
+}

@@ -1,0 +1,164 @@
+package control
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"regexp"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/store"
+)
+
+const (
+	codeLifetime    = 5 * time.Minute
+	accessLifetime  = 15 * time.Minute
+	refreshLifetime = 30 * 24 * time.Hour
+
+	codePrefix    = "tga_"
+	refreshPrefix = "tgr_"
+)
+
+var (
+	verifierForm = regexp.MustCompile(`^[A-Za-z0-9._~-]{43,128}$`)
+
+	errEnded  = oauthRefusal("invalid_grant", "The code or refresh token is wrong, expired, revoked or another client's.")
+	errReused = oauthRefusal("invalid_grant", "The code or refresh token was used before, so the authorisation has ended. Authorise again.")
+)
+
+// ticket is the content of a code or a refresh token. As it names its turn, any spent one is
+// recognised without being stored.
+type ticket struct {
+	Org  uuid.UUID `json:"o"`
+	ID   uuid.UUID `json:"a"`
+	Turn int64     `json:"t"`
+}
+
+// TokenRequest is a request to the token endpoint.
+type TokenRequest struct {
+	Client                      ClientCredentials
+	GrantType, Resource         string
+	Code, Verifier, RedirectURI string
+	RefreshToken                string
+}
+
+// Tokens is the token endpoint's answer.
+type Tokens struct {
+	AccessToken  string `json:"access_token"`
+	TokenType    string `json:"token_type"`
+	ExpiresIn    int    `json:"expires_in"`
+	RefreshToken string `json:"refresh_token"`
+}
+
+// IssueTokens spends a code or a refresh token.
+func (s *Service) IssueTokens(ctx context.Context, in TokenRequest) (Tokens, error) {
+	prefix, text := codePrefix, in.Code
+	if in.GrantType == "refresh_token" {
+		prefix, text = refreshPrefix, in.RefreshToken
+	} else if in.GrantType != "authorization_code" {
+		return Tokens{}, oauthRefusal("unsupported_grant_type", "The grant_type must be authorization_code or refresh_token.")
+	}
+	if err := s.authenticateClient(in.Client); err != nil {
+		return Tokens{}, err
+	}
+	held, ok := openText[ticket](s, prefix, text)
+	if !ok {
+		return Tokens{}, errEnded
+	}
+	a, err := store.Read(ctx, s.db, held.Org, func(tx *store.Tx) (store.Authorisation, error) { return in.spend(ctx, tx, held) })
+	if errors.Is(err, errReused) {
+		// Two parties hold it, and there is no telling which is the thief.
+		if err := s.endForClient(ctx, held, in.Client.ID, "authorisation.reuse"); err != nil {
+			return Tokens{}, err
+		}
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		err = errEnded
+	}
+	if err != nil {
+		return Tokens{}, err
+	}
+	held.Turn++
+	access, err := s.keys.SignJWT(secret.NewAccessClaims(s.Config.PublicURL, a.Resource, held.Org, a.UserID, a.ID, accessLifetime))
+	return Tokens{AccessToken: access, TokenType: "Bearer", ExpiresIn: int(accessLifetime.Seconds()), RefreshToken: sealText(s, refreshPrefix, held)}, err
+}
+
+func (in TokenRequest) spend(ctx context.Context, tx *store.Tx, held ticket) (store.Authorisation, error) {
+	a, err := tx.Authorisation(ctx, held.ID)
+	if err != nil {
+		return a, err
+	}
+	grant, err := tx.Access(ctx, a.GrantID)
+	if err != nil {
+		return a, err
+	}
+	isCode, challenge := held.Turn == 0, sha256.Sum256([]byte(in.Verifier))
+	switch {
+	case a.ClientID != in.Client.ID, !mayUse(a.Role, a.UserID, grant.OwnerID), grant.ExpiresAt != nil && grant.ExpiresAt.Before(time.Now()):
+		return a, errEnded
+	case isCode && (!verifierForm.MatchString(in.Verifier) || base64.RawURLEncoding.EncodeToString(challenge[:]) != a.CodeChallenge):
+		return a, oauthRefusal("invalid_grant", "The code_verifier does not match the code_challenge.")
+	case isCode && in.RedirectURI != "" && in.RedirectURI != a.RedirectURI:
+		return a, oauthRefusal("invalid_grant", "The redirect_uri is not the one that the code was sent to.")
+	case in.Resource != "" && canonicalResource(in.Resource) != canonicalResource(a.Resource):
+		return a, oauthRefusal("invalid_target", "The resource is not the one that was authorised.")
+	}
+	if err = tx.SpendTurn(ctx, a.ID, held.Turn, time.Now().Add(refreshLifetime)); errors.Is(err, store.ErrNotFound) {
+		err = errReused
+	}
+	return a, err
+}
+
+// RevokeToken ends the authorisation behind a client's access or refresh token. As in RFC 7009,
+// a token that opens nothing is no error.
+func (s *Service) RevokeToken(ctx context.Context, client ClientCredentials, token string) error {
+	if err := s.authenticateClient(client); err != nil {
+		return err
+	}
+	if token == "" {
+		return oauthRefusal("invalid_request", "The token is missing.")
+	}
+	held, ok := openText[ticket](s, refreshPrefix, token)
+	if !ok {
+		claims, ok := s.keys.ParseAnyAccess(token)
+		if !ok {
+			return nil
+		}
+		held = ticket{Org: claims.Org, ID: claims.Authorisation}
+	}
+	return s.endForClient(ctx, held, client.ID, "authorisation.revoke")
+}
+
+// endForClient is a change that a client causes. The log puts it under the person who allowed the client.
+func (s *Service) endForClient(ctx context.Context, held ticket, clientID, action string) error {
+	// A client that hangs up must not keep a stolen token alive.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer cancel()
+	version, err := store.Read(ctx, s.db, held.Org, func(tx *store.Tx) (version store.OrgVersion, _ error) {
+		a, err := tx.Authorisation(ctx, held.ID)
+		if err != nil {
+			return version, err
+		}
+		if a.ClientID != clientID {
+			return version, errEnded
+		}
+		if version, err = tx.BeginChange(ctx); err != nil {
+			return version, err
+		}
+		if err := tx.DeleteAuthorisation(ctx, a.ID); err != nil {
+			return version, err
+		}
+		who := Identity{User: store.User{ID: a.UserID, Email: a.Email}}
+		return version, record(ctx, tx, who, action, edit[store.Authorisation]{id: a.ID, name: a.ClientName, before: &a})
+	})
+	if err == nil {
+		s.changed(version)
+	} else if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	return err
+}

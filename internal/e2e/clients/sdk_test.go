@@ -1,0 +1,117 @@
+package clients
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/auth"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"github.com/toolgate/toolgate/internal/config"
+	"github.com/toolgate/toolgate/internal/testenv"
+	"github.com/toolgate/toolgate/internal/testenv/stack"
+)
+
+// startBalanced puts the proxy URLs on an origin of their own, where two gateways take turns.
+func startBalanced(t *testing.T) *stack.Stack {
+	balancer := httptest.NewUnstartedServer(nil)
+	s := stack.Start(t, func(c *config.Config) { c.GatewayURL = "http://" + balancer.Listener.Addr().String() })
+	nodes := []string{s.AddGateway().URL, s.AddGateway().URL}
+	var turn atomic.Int64
+	balancer.Config.Handler = &httputil.ReverseProxy{FlushInterval: -1, Rewrite: func(r *httputil.ProxyRequest) {
+		r.Out.URL.Scheme, r.Out.URL.Host = "http", strings.TrimPrefix(nodes[turn.Add(1)%2], "http://")
+	}}
+	balancer.Start()
+	t.Cleanup(balancer.Close)
+	return s
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func echoTwice(t *testing.T, session *sdk.ClientSession) {
+	t.Helper()
+	defer session.Close()
+	for _, message := range []string{"one", "two"} {
+		result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "echo", Arguments: map[string]string{"message": message}})
+		check(t, err)
+		if got := result.Content[0].(*sdk.TextContent).Text; got != "Echo: "+message {
+			t.Errorf("got %q", got)
+		}
+	}
+}
+
+func TestTheOfficialClientsWorkAcrossTwoNodes(t *testing.T) {
+	t.Parallel()
+	s := startBalanced(t)
+	team := s.SignUp()
+	server := team.Register(testenv.Everything(t))
+	agent := server.Agent(stack.AllowAll)
+
+	echoTwice(t, agent.Connect(nil))
+
+	const callback = "http://127.0.0.1:7777/callback"
+	for endpoint, settings := range map[string]auth.AuthorizationCodeHandlerConfig{
+		server.ProxyURL: {DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{
+			Metadata: &oauthex.ClientRegistrationMetadata{ClientName: "Go SDK", RedirectURIs: []string{callback}},
+		}},
+		server.ProxyURL + "/": {ClientIDMetadataDocumentConfig: &auth.ClientIDMetadataDocumentConfig{URL: publish(t, goodDocument).id}},
+	} {
+		settings.RedirectURL = callback
+		settings.AuthorizationCodeFetcher = func(_ context.Context, page *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
+			answer := team.Consent(page.URL, "grant="+agent.Grant.ID)
+			return &auth.AuthorizationResult{Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss")}, nil
+		}
+		handler, err := auth.NewAuthorizationCodeHandler(&settings)
+		check(t, err)
+		session, err := sdk.NewClient(&sdk.Implementation{Name: "test", Version: "1"}, nil).
+			Connect(t.Context(), &sdk.StreamableClientTransport{Endpoint: endpoint, OAuthHandler: handler}, nil)
+		check(t, err)
+		echoTwice(t, session)
+	}
+
+	script := filepath.Join(testenv.Root(t), "internal", "testenv", "sdk-client.mjs")
+	for _, secrets := range [][]string{{agent.Token}, {"toolgate_session=" + team.Token, agent.Grant.ID}} {
+		out, err := exec.CommandContext(t.Context(), "node", append([]string{script, server.ProxyURL}, secrets...)...).CombinedOutput()
+		if err != nil || !strings.Contains(string(out), "Echo: one\nEcho: two\n") {
+			t.Errorf("the TypeScript client: %v\n%s", err, out)
+		}
+	}
+	agent.Grant.Get("/authorisations").Has("items.#", "3", "items.2.client_name", "TypeScript SDK", "items.2.email", team.Email)
+	team.Decisions("tool=echo&grant_id="+agent.Grant.ID, 10)
+}
+
+func TestDiscoveryNeedsNoTokenAndWorksFromABrowser(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	proxy, err := url.Parse(f.server.ProxyURL)
+	check(t, err)
+	described := f.URL + "/.well-known/oauth-protected-resource" + proxy.Path
+	challenge := f.agent.With("Authorization", "").Call("echo", "").Want(401).Header.Get("WWW-Authenticate")
+	if !strings.Contains(challenge, `resource_metadata="`+described+`"`) || strings.Contains(challenge, "error") {
+		t.Errorf("the challenge is %s", challenge)
+	}
+	stack.Send(t, "GET", described, "").Want(200).Has("resource", f.server.ProxyURL, "authorization_servers.0", f.URL)
+	stack.Send(t, "GET", described+"-unknown", "").Want(200)
+	issuer := f.URL + "/.well-known/oauth-authorization-server"
+	stack.Send(t, "GET", issuer, "").Want(200).
+		Has("issuer", f.URL, "code_challenge_methods_supported", `["S256"]`, "authorization_response_iss_parameter_supported", "true")
+	for _, address := range []string{described, issuer, f.URL + "/oauth/register", f.URL + "/oauth/token", f.URL + "/oauth/revoke"} {
+		if stack.Send(t, http.MethodOptions, address, "", "Origin", "https://app.example.com").Want(204).Header.Get("Access-Control-Allow-Origin") != "*" {
+			t.Errorf("%s has no CORS", address)
+		}
+	}
+}

@@ -1,0 +1,44 @@
+// Calls the tool "echo" with the official TypeScript SDK and prints each answer.
+// Arguments: proxy URL, then either a token, or a session cookie and a grant's id for OAuth.
+import { UnauthorizedError } from "@modelcontextprotocol/sdk/client/auth.js";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+
+const [address, secret, grant] = process.argv.slice(2);
+const held = {};
+const redirectUrl = "http://localhost:7777/callback";
+const authProvider = {
+  redirectUrl,
+  clientMetadata: { client_name: "TypeScript SDK", redirect_uris: [redirectUrl] },
+  clientInformation: () => held.client,
+  saveClientInformation: (client) => void (held.client = client),
+  tokens: () => held.tokens,
+  saveTokens: (tokens) => void (held.tokens = tokens),
+  codeVerifier: () => held.verifier,
+  saveCodeVerifier: (verifier) => void (held.verifier = verifier),
+  async redirectToAuthorization(page) {
+    const reply = await fetch(page, { method: "POST", redirect: "manual", headers: { cookie: secret }, body: new URLSearchParams({ grant }) });
+    if (reply.status !== 303) throw new Error(await reply.text());
+    held.code = new URL(reply.headers.get("location")).searchParams.get("code");
+  },
+};
+const options = grant ? { authProvider } : { requestInit: { headers: { Authorization: `Bearer ${secret}` } } };
+const newTransport = () => new StreamableHTTPClientTransport(new URL(address), options);
+const newClient = () => new Client({ name: "test", version: "1" });
+
+if (grant) {
+  const first = newTransport();
+  await newClient().connect(first).catch((error) => {
+    if (!(error instanceof UnauthorizedError)) throw error;
+  });
+  await first.finishAuth(held.code);
+}
+const client = newClient(), transport = newTransport();
+await client.connect(transport);
+await client.listTools();
+for (const message of ["one", "two"]) {
+  console.log((await client.callTool({ name: "echo", arguments: { message } })).content[0].text);
+  if (grant && message === "one") held.tokens = { ...held.tokens, access_token: "lapsed" }; // The SDK must refresh.
+}
+await transport.terminateSession();
+await client.close();

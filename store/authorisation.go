@@ -1,0 +1,67 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Authorisation is a member's consent that an OAuth client may use a grant.
+type Authorisation struct {
+	ID          uuid.UUID  `json:"id"`
+	GrantID     uuid.UUID  `json:"grant_id"`
+	UserID      uuid.UUID  `json:"user_id"`
+	Email       string     `json:"email" doc:"Who allowed it"`
+	ClientID    string     `json:"client_id"`
+	ClientName  string     `json:"client_name" doc:"What the client calls itself"`
+	RedirectURI string     `json:"redirect_uri"`
+	Resource    string     `json:"resource" doc:"The proxy URL that its tokens are bound to"`
+	ExpiresAt   time.Time  `json:"expires_at" doc:"Each refresh puts this off"`
+	RefreshedAt *time.Time `json:"refreshed_at"`
+	CreatedAt   time.Time  `json:"created_at"`
+
+	CodeChallenge string `json:"-"`
+	Role          Role   `json:"-"`
+}
+
+const selectAuthorisations = `
+	SELECT a.id, a.grant_id, a.user_id, u.email, m.role, a.client_id, a.client_name, a.redirect_uri, a.resource,
+		a.code_challenge, a.expires_at, a.refreshed_at, a.created_at
+	FROM authorisations a JOIN members m USING (org_id, user_id) JOIN users u ON u.id = a.user_id
+	WHERE a.org_id = $1 AND a.expires_at > now() `
+
+// Authorisations lists those of a grant that have not lapsed, oldest first.
+func (tx *Tx) Authorisations(ctx context.Context, grant uuid.UUID, page Page) (List[Authorisation], error) {
+	return paged(page, func(a Authorisation) uuid.UUID { return a.ID }, func(after uuid.UUID, limit int) ([]Authorisation, error) {
+		return many[Authorisation](ctx, tx.conn, selectAuthorisations+`AND a.grant_id = $2 AND a.id > $3 ORDER BY a.id LIMIT $4`, tx.org, grant, after, limit)
+	})
+}
+
+// Authorisation finds one that has not lapsed.
+func (tx *Tx) Authorisation(ctx context.Context, id uuid.UUID) (Authorisation, error) {
+	return one[Authorisation](ctx, tx.conn, selectAuthorisations+`AND a.id = $2`, tx.org, id)
+}
+
+// CreateAuthorisation adds an authorisation with the token row that its access tokens lead to.
+// It also clears away the member's lapsed ones.
+func (tx *Tx) CreateAuthorisation(ctx context.Context, a Authorisation, tokenHash []byte) error {
+	return exec(ctx, tx.conn, `
+		WITH lapsed AS (DELETE FROM authorisations WHERE org_id = $1 AND user_id = $4 AND expires_at <= now()),
+			token AS (INSERT INTO tokens (org_id, authorisation_id, grant_id, hash) VALUES ($1, $2, $3, $11))
+		INSERT INTO authorisations (org_id, id, grant_id, user_id, client_id, client_name, redirect_uri, resource, code_challenge, expires_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+		tx.org, a.ID, a.GrantID, a.UserID, a.ClientID, a.ClientName, a.RedirectURI, a.Resource, a.CodeChallenge, a.ExpiresAt, tokenHash)
+}
+
+// SpendTurn moves an authorisation on from turn. All but the first to try get [ErrNotFound].
+func (tx *Tx) SpendTurn(ctx context.Context, id uuid.UUID, turn int64, expiresAt time.Time) error {
+	return execOne(ctx, tx.conn, `
+		UPDATE authorisations SET turn = turn + 1, refreshed_at = now(), expires_at = $4
+		WHERE org_id = $1 AND id = $2 AND turn = $3`, tx.org, id, turn, expiresAt)
+}
+
+// DeleteAuthorisation ends an authorisation with all its tokens.
+func (tx *Tx) DeleteAuthorisation(ctx context.Context, id uuid.UUID) error {
+	return execOne(ctx, tx.conn, `DELETE FROM authorisations WHERE org_id = $1 AND id = $2`, tx.org, id)
+}

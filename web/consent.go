@@ -1,0 +1,84 @@
+package web
+
+import (
+	"strings"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/store"
+	"github.com/toolgate/toolgate/web/ui"
+)
+
+// newGrantUnder starts a choice that names a policy rather than a grant.
+const newGrantUnder = "new:"
+
+func (r *request) consent() (*control.Consent, error) {
+	who, err := r.signedIn()
+	if err != nil {
+		return nil, err
+	}
+	return r.service.Consent(r.Context(), who, r.URL.Query())
+}
+
+func consentPage(r *request) error {
+	consent, err := r.consent()
+	if err != nil {
+		return err
+	}
+	if consent.Fault != nil {
+		r.refusal = &control.Error{Kind: control.Invalid}
+		return r.show(faultyRequestView(consent))
+	}
+	choices, err := grantChoices(r, consent)
+	if err != nil {
+		return err
+	}
+	// Browsers hold every redirect after a form to form-action, even those that the client's own site makes.
+	r.w.Header().Set("Content-Security-Policy", strings.Replace(contentPolicy, "form-action 'self'", "form-action 'self' https: http:", 1))
+	return r.show(consentView(r, consent, choices))
+}
+
+func grantChoices(r *request, consent *control.Consent) (choices []ui.Option, _ error) {
+	for _, grant := range consent.Grants {
+		label := grant.Name + ", under " + grant.PolicyName
+		if grant.PolicyID == nil {
+			label = grant.Name + ", with no policy"
+		}
+		if grant.Paused {
+			label += " (paused)"
+		}
+		choices = append(choices, ui.Option{Value: grant.ID.String(), Label: label})
+	}
+	if !consent.Org.Can(control.ManageGrants) {
+		return choices, nil
+	}
+	policies, err := store.All(func(page store.Page) (store.List[store.Policy], error) {
+		return consent.Org.Policies(r.Context(), consent.Server.Slug, page)
+	})
+	for _, saved := range policies {
+		choices = append(choices, ui.Option{Value: newGrantUnder + saved.ID.String(), Label: "A new grant, under " + saved.Name})
+	}
+	return choices, err
+}
+
+func answerConsent(r *request) error {
+	consent, err := r.consent()
+	if err != nil {
+		return err
+	}
+	if r.PostFormValue("intent") == "deny" {
+		return r.redirect(consent.Refusal(), "")
+	}
+	allow := consent.Allow
+	choice, isNew := strings.CutPrefix(r.PostFormValue("grant"), newGrantUnder)
+	if isNew {
+		allow = consent.AllowNewGrant
+	}
+	target, err := allow(r.Context(), choice)
+	return r.done(err, target, "")
+}
+
+func endAuthorisation(r *request) error {
+	grant := r.PathValue("grant")
+	err := r.org.EndAuthorisation(r.Context(), r.server.Slug, grant, r.PathValue("authorisation"))
+	return r.done(err, r.serverURL("grants", grant), "Client disconnected.")
+}
