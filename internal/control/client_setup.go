@@ -47,10 +47,10 @@ func ClientSetups(servers []ProxyAccess) []ClientSetup {
 		desktop[s.Name] = serverEntry{Command: "npx", Args: args, Env: map[string]string{"TOOLGATE_AUTH": bearer}}
 
 		// --header takes every word after it, so it comes last.
-		claude = append(claude, fmt.Sprintf("claude mcp add --transport http %s %s \\\n  --header %s", shellWord(s.Name), shellWord(s.URL), header))
+		claude = append(claude, fmt.Sprintf("claude mcp add --transport http %s \\\n  %s \\\n  --header %s", shellWord(s.Name), shellWord(s.URL), header))
 		codex = append(codex, fmt.Sprintf("[mcp_servers.%s]\nurl = %s\nhttp_headers = { Authorization = %s }", tomlString(s.Name), tomlString(s.URL), tomlString(bearer)))
 		curl = append(curl, strings.Join([]string{
-			"curl -i " + shellWord(s.URL), "-H " + header, "-H 'Content-Type: application/json'",
+			"curl -i", shellWord(s.URL), "-H " + header, "-H 'Content-Type: application/json'",
 			"-H 'Accept: application/json, text/event-stream'", "-d " + shellWord(curlHello),
 		}, " \\\n  "))
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"net/http"
 	"net/url"
+	"slices"
 	"testing"
 )
 
@@ -37,7 +38,7 @@ func (s *Stack) RegisterClient(metadata Fields) Reply {
 
 func (c OAuthClient) parameters(usual, changes []string) string {
 	values := url.Values{"client_id": {c.ID}, "resource": {c.Resource}}
-	pairs := append(usual, changes...)
+	pairs := slices.Concat(usual, changes)
 	for i := 0; i < len(pairs); i += 2 {
 		if values.Set(pairs[i], pairs[i+1]); pairs[i+1] == "" {
 			values.Del(pairs[i])
