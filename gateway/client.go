@@ -24,6 +24,7 @@ type clientWriter struct {
 	// mu keeps keep-alive comments from falling inside an event.
 	mu        sync.Mutex
 	keepAlive *time.Timer
+	claimed   bool
 }
 
 func (w *clientWriter) sendJSON(status int, body []byte) { w.send(status, mcp.MediaJSON, body) }
@@ -51,18 +52,40 @@ func (w *clientWriter) write(data []byte) error {
 	return nil
 }
 
-// streaming reports whether the reply has begun as a stream.
-func (w *clientWriter) streaming() bool { return w.keepAlive != nil }
+// claim keeps hold from doing anything more, and reports whether the reply has begun as a stream.
+func (w *clientWriter) claim() (streaming bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.claimed = true
+	return w.keepAlive != nil
+}
 
-// beginStream sends the head of an event stream. The caller must call endStream.
-func (w *clientWriter) beginStream(status int) {
+// hold begins the reply as a stream unless it was claimed. Any goroutine may call it.
+func (w *clientWriter) hold() {
+	if !w.mu.TryLock() {
+		return // it is being written to
+	}
+	defer w.mu.Unlock()
+	if !w.claimed {
+		w.begin()
+	}
+}
+
+func (w *clientWriter) beginStream() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.begin()
+}
+
+func (w *clientWriter) begin() {
+	if w.keepAlive != nil {
+		return
+	}
 	header := w.Header()
 	header.Set("Content-Type", mcp.MediaSSE)
 	header.Set("Cache-Control", "no-store, no-transform")
 	header.Set("X-Accel-Buffering", "no")
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.WriteHeader(status)
+	w.WriteHeader(http.StatusOK)
 	_ = http.NewResponseController(w.ResponseWriter).Flush()
 	w.keepAlive = time.AfterFunc(keepAliveEvery, func() { _ = w.sendEvent(mcp.Event{}) })
 }
@@ -80,11 +103,14 @@ func (w *clientWriter) sendEvent(event mcp.Event) error {
 	return http.NewResponseController(w.ResponseWriter).Flush()
 }
 
-func (w *clientWriter) endStream() {
+// close ends all writing, as the handler is about to return.
+func (w *clientWriter) close() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.keepAlive != nil {
+	if w.claimed = true; w.keepAlive != nil {
 		w.keepAlive.Stop()
 		w.keepAlive = nil
+		// The stream's last bytes must not fall foul of the deadline of an old write.
+		_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(writeTimeout))
 	}
 }

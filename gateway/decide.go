@@ -1,8 +1,6 @@
 package gateway
 
 import (
-	"time"
-
 	"github.com/toolgate/toolgate/internal/judge"
 	"github.com/toolgate/toolgate/internal/limit"
 	"github.com/toolgate/toolgate/internal/mcp"
@@ -16,10 +14,14 @@ type call struct {
 	verdict judge.Verdict
 
 	// row is set from the reservation until the outcome is recorded.
-	row        *store.Decision
-	charges    []limit.Charge
-	reservedAt time.Time
-	answered   bool
+	row      *store.Decision
+	charges  []limit.Charge
+	paid     payment
+	answered bool
+
+	// continues is set if the call would go on with an earlier one, given the server's state back.
+	continues   *continuation
+	serverState mcp.Value
 }
 
 var passes = judge.Verdict{Decision: policy.Decision{Verdict: policy.Allow, Code: policy.CodeAllowed}}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/toolgate/toolgate/internal/mcp"
@@ -14,23 +16,19 @@ import (
 	"github.com/toolgate/toolgate/store"
 )
 
-var (
-	errTimeout  = errors.New("the server's time is up")
-	errDraining = errors.New("the node is stopping")
-)
+var errTimeout = errors.New("the server's time is up")
 
-// forward sends the request to the server and relays its reply. It returns the outcome of a call
+// forward sends the request to the server and relays its reply. It returns the outcome of the calls
 // that got no result.
 func (x *exchange) forward() store.Outcome {
-	defer x.client.endStream()
 	if x.grant.endpoint == nil {
 		return x.fail(store.OutcomeUnreachable, x.grant.endpointErr.Error())
 	}
 	if x.request.Context().Err() != nil {
 		return store.OutcomeUnreachable
 	}
-	ctx, release := x.forwardContext()
-	defer release()
+	ctx, land := x.takeOff()
+	defer land()
 
 	response, err := x.send(ctx)
 	if err != nil {
@@ -41,7 +39,6 @@ func (x *exchange) forward() store.Outcome {
 		// Passed on, it would make the client think that its own token is bad.
 		return x.fail(store.OutcomeUpstreamError, fmt.Sprintf("it answered %d to Toolgate's credentials, which an administrator must check", status))
 	}
-	x.passHeadersToClient(response.Header)
 	if err := x.relay(response); err != nil {
 		return x.broke(ctx, err)
 	}
@@ -53,26 +50,42 @@ func (x *exchange) forward() store.Outcome {
 
 // listens reports whether the client only waits for notifications, for as long as it likes.
 func (x *exchange) listens() bool {
-	return x.request.Method == http.MethodGet || x.call != nil && x.call.Method == mcp.MethodListen
+	return x.request.Method == http.MethodGet || x.sole() != nil && x.sole().Method == mcp.MethodListen
 }
 
-// forwardContext ends when the client leaves, and when the server's time is up or, for a listener,
-// when the node drains.
-func (x *exchange) forwardContext() (context.Context, func()) {
-	if !x.listens() {
-		return context.WithTimeoutCause(x.request.Context(), time.Duration(x.grant.server.TimeoutSeconds)*time.Second, errTimeout)
-	}
+// works reports whether the client waits for work to be done, rather than for the protocol's upkeep.
+func (x *exchange) works() bool {
+	return slices.ContainsFunc(x.calls, func(c *call) bool { return c.IsRequest() && (c.logged() || c.Method == "tasks/result") })
+}
+
+// takeOff returns a context that ends when the client leaves, when the watcher says so and, unless
+// the client only listens, when the server's time is up.
+func (x *exchange) takeOff() (ctx context.Context, land func()) {
 	ctx, cancel := context.WithCancelCause(x.request.Context())
-	stop := context.AfterFunc(x.draining, func() { cancel(errDraining) })
-	return ctx, func() { stop(); cancel(nil) }
+	f := &flight{grant: x.grant, began: time.Now(), listens: x.listens(), cancel: cancel}
+	if x.works() && x.acceptsStream() {
+		f.client = &x.client
+	}
+	remove := x.flights.add(f)
+	if f.listens {
+		return ctx, func() { remove(); cancel(nil) }
+	}
+	timeout := time.AfterFunc(time.Duration(x.grant.server.TimeoutSeconds)*time.Second, func() { cancel(errTimeout) })
+	return ctx, func() { timeout.Stop(); remove(); cancel(nil) }
+}
+
+func (x *exchange) acceptsStream() bool {
+	return slices.ContainsFunc(x.request.Header["Accept"], func(accept string) bool { return strings.Contains(accept, mcp.MediaSSE) })
 }
 
 func (x *exchange) send(ctx context.Context) (*http.Response, error) {
 	var body io.Reader
-	if x.call != nil {
-		body = bytes.NewReader(x.call.Raw)
+	if c := x.sole(); c != nil {
+		body = bytes.NewReader(c.Raw)
+	} else if x.batch {
+		body = bytes.NewReader(mcp.Array(raws(x.calls)))
 	}
-	request, err := http.NewRequestWithContext(ctx, x.request.Method, x.grant.server.URL, body)
+	request, err := http.NewRequestWithContext(ctx, x.request.Method, x.grant.endpoint.URL.String(), body)
 	if err != nil {
 		return nil, err
 	}
@@ -87,9 +100,12 @@ func (x *exchange) broke(ctx context.Context, err error) store.Outcome {
 		return x.fail(store.OutcomeUnreachable, x.grant.endpoint.Explain(err))
 	case x.request.Context().Err() != nil || errors.Is(err, errClientGone):
 		return store.OutcomeCancelled
+	case errors.Is(cause, errRevoked):
+		x.failWith(store.OutcomeCancelled, http.StatusUnauthorized, badToken.problem)
+		return store.OutcomeCancelled
 	case errors.Is(cause, errTimeout):
 		return x.fail(store.OutcomeTimeout, fmt.Sprintf("it did not answer within %d s", x.grant.server.TimeoutSeconds))
-	case x.client.streaming() && (x.listens() || errors.Is(err, errResumable)):
+	case x.client.claim() && (x.listens() || errors.Is(err, errResumable)):
 		return store.OutcomeUnknown // the client reconnects
 	}
 	return x.fail(store.OutcomeUpstreamError, x.grant.endpoint.Explain(err))
@@ -97,21 +113,24 @@ func (x *exchange) broke(ctx context.Context, err error) store.Outcome {
 
 // fail records and reports that the server gave no answer.
 func (x *exchange) fail(outcome store.Outcome, cause string) store.Outcome {
-	x.record(x.call, outcome)
-	problem := mcp.Errorf(mcp.CodeUpstream, "The MCP server behind the gateway failed: %s.", cause)
-	awaited := x.call != nil && x.call.IsRequest() && !x.call.answered
-	switch {
-	case x.client.streaming():
-		if awaited {
-			_ = x.client.sendEvent(mcp.Event{Data: problem.Response(x.call.ID)})
-		}
-	case awaited && x.call.logged():
-		// Clients show a JSON-RPC error to the model, but drop an HTTP error's body, or the session.
-		x.refuse(&refusal{http.StatusOK, problem})
-	case outcome == store.OutcomeTimeout:
-		x.refuse(&refusal{http.StatusGatewayTimeout, problem})
-	default:
-		x.refuse(&refusal{http.StatusBadGateway, problem})
+	status := http.StatusBadGateway
+	if outcome == store.OutcomeTimeout {
+		status = http.StatusGatewayTimeout
 	}
+	x.failWith(outcome, status, mcp.Errorf(mcp.CodeUpstream, "The MCP server behind the gateway failed: %s.", strings.TrimSuffix(cause, ".")))
 	return outcome
+}
+
+func (x *exchange) failWith(outcome store.Outcome, status int, problem *mcp.Error) {
+	x.recordAll(outcome)
+	var responses []mcp.Value
+	for _, c := range x.awaited() {
+		responses = append(responses, problem.Response(c.ID))
+	}
+	if !x.client.claim() && !x.works() && len(x.denials) == 0 {
+		x.refuse(&refusal{status, problem})
+		return
+	}
+	// Clients show a JSON-RPC error to the model, but drop an HTTP error's body, or the session.
+	x.respond(http.StatusOK, responses...)
 }

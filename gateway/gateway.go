@@ -7,6 +7,7 @@ package gateway
 import (
 	"context"
 	"log/slog"
+	"net/http"
 	"sync"
 
 	"github.com/go-chi/chi/v5"
@@ -38,24 +39,22 @@ type Gateway struct {
 	grants   *grantCache
 	versions *versions
 	givings  chan giveBack
-
-	// draining ends the streams that would never end by themselves.
-	draining context.Context
-	drain    context.CancelFunc
+	flights  flights
 }
 
 // New returns a gateway. It needs [Gateway.Run] to hear of changes.
 func New(parts Parts) *Gateway {
 	g := &Gateway{Parts: parts, versions: newVersions(parts.DB, parts.Log), givings: make(chan giveBack, maxGivings)}
 	g.grants = newGrantCache(parts, g.versions)
-	g.draining, g.drain = context.WithCancel(context.Background())
+	g.flights.open = map[*flight]struct{}{}
 	return g
 }
 
 // Mount adds the proxy URLs to a router.
 func (g *Gateway) Mount(router chi.Router) {
-	router.HandleFunc("/mcp/{org}/{server}", g.serve)
-	router.HandleFunc("/mcp/{org}/{server}/", g.serve)
+	proxy := g.checkOrigin(http.HandlerFunc(g.serve))
+	router.Handle("/mcp/{org}/{server}", proxy)
+	router.Handle("/mcp/{org}/{server}/", proxy)
 }
 
 // Run does the gateway's background work until ctx ends.
@@ -64,11 +63,9 @@ func (g *Gateway) Run(ctx context.Context) {
 	work.Go(func() { g.versions.listen(ctx) })
 	work.Go(func() { g.versions.poll(ctx) })
 	work.Go(func() { g.retryGivings(ctx) })
+	work.Go(func() { g.watchFlights(ctx) })
 	work.Wait()
 }
 
 // Changed tells the gateway of a change made in this process, sooner than Postgres would.
 func (g *Gateway) Changed(version store.OrgVersion) { g.versions.advance(version) }
-
-// Drain closes the streams on which clients only listen. They reconnect to another node.
-func (g *Gateway) Drain() { g.drain() }

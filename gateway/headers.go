@@ -18,7 +18,7 @@ var (
 func (x *exchange) crosses(name string, listed []string) bool {
 	if strings.HasPrefix(name, "Mcp-") {
 		// A CGI server reads Mcp-Session_Id as Mcp-Session-Id.
-		return name != mcp.HeaderSession && (strings.HasPrefix(name, "Mcp-Param-") || !strings.Contains(name, "_"))
+		return name != mcp.HeaderSession && (strings.HasPrefix(name, mcp.HeaderParamPrefix) || !strings.Contains(name, "_"))
 	}
 	return slices.Contains(listed, name) || slices.Contains(x.grant.server.PassHeaders, name)
 }
@@ -40,6 +40,9 @@ func (x *exchange) serverHeaders() http.Header {
 	header.Set("Accept-Encoding", "identity")
 	if x.request.Method == http.MethodPost {
 		header.Set("Content-Type", mcp.MediaJSON)
+	}
+	if c := x.sole(); c != nil && len(x.session.tasks) > 0 && header[mcp.HeaderName] != nil && c.MirroredName() != "" {
+		header.Set(mcp.HeaderName, mcp.EncodeHeader(c.MirroredName())) // it may have been a task's handle
 	}
 	if x.session.id != "" {
 		header.Set(mcp.HeaderSession, x.session.id)

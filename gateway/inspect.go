@@ -8,45 +8,67 @@ import (
 	"github.com/toolgate/toolgate/policy"
 )
 
-// inspect returns a server's message, or batch of them, as this grant may see it.
-func (x *exchange) inspect(text mcp.Value) (mcp.Value, error) {
-	if text.Kind() != '[' {
-		return x.inspectMessage(text)
-	}
-	messages, err := mcp.ParseArray(text)
-	if err != nil {
-		return nil, unreadableReply(err)
-	}
-	for i := range messages {
-		if messages[i], err = x.inspectMessage(messages[i]); err != nil {
-			return nil, err
+// inspect returns a server's message, or each of a batch, as this grant may see it.
+func (x *exchange) inspect(text mcp.Value) ([]mcp.Value, error) {
+	texts := []mcp.Value{text}
+	if mcp.IsBatch(text) {
+		var err error
+		if texts, err = mcp.ParseArray(text); err != nil {
+			return nil, unreadableReply(err)
 		}
 	}
-	return mcp.Array(messages), nil
-}
-
-func (x *exchange) inspectMessage(text mcp.Value) (mcp.Value, error) {
-	message, err := mcp.ParseServerMessage(text)
-	if err == nil {
-		err = x.filterLists(message)
+	passed := texts[:0]
+	for _, text := range texts {
+		seen, err := x.inspectMessage(text)
+		if err != nil {
+			return nil, unreadableReply(err)
+		}
+		if seen != nil {
+			passed = append(passed, seen)
+		}
 	}
-	if err != nil {
-		return nil, unreadableReply(err)
-	}
-	if message.Method == mcp.MethodToolsChanged {
-		x.Catalogues.SyncSoon(x.request.Context(), x.grant.OrgID, x.grant.ServerID)
-	}
-	if c := x.call; c != nil && message.Answers(c.ID) {
-		c.answered = true
-		x.record(c, outcomeOf(message))
-	}
-	return message.Bytes(), nil
+	return passed, nil
 }
 
 func unreadableReply(err error) error { return fmt.Errorf("its reply is not valid JSON-RPC (%w)", err) }
 
-// filterLists goes by a result's shape, not by the request: a list can arrive on a resumed stream,
-// or on that of another request with the same id.
+// inspectMessage goes by a message's shape, not by the request: a result can arrive on a resumed
+// stream, or on that of another request with the same id. It returns nil for one that is withheld.
+func (x *exchange) inspectMessage(text mcp.Value) (mcp.Value, error) {
+	message, err := mcp.ParseServerMessage(text)
+	if err != nil {
+		return nil, err
+	}
+	var answered *call
+	for _, c := range x.calls {
+		if c.IsRequest() && message.Answers(c.ID) {
+			answered = c
+		}
+	}
+	if err := x.filterLists(message); err != nil {
+		return nil, err
+	}
+	if passes, err := x.wrapTasks(message, answered); err != nil || !passes && answered == nil {
+		return nil, err
+	} else if !passes {
+		answered.answered = true
+		return unknownTask.Response(answered.ID), nil
+	}
+	if message.NeedsInput() {
+		x.wrapState(message, answered)
+	}
+	message.MarkPrivate(answered != nil && answered.Cacheable() && x.revision.Stateless())
+
+	if message.Method == mcp.MethodToolsChanged {
+		x.Catalogues.SyncSoon(x.request.Context(), x.grant.OrgID, x.grant.ServerID)
+	}
+	if answered != nil {
+		answered.answered = true
+		x.record(answered, outcomeOf(message))
+	}
+	return message.Bytes(), nil
+}
+
 func (x *exchange) filterLists(message *mcp.ServerMessage) error {
 	rules := x.grant.Policy
 	return errors.Join(

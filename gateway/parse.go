@@ -31,6 +31,15 @@ func (x *exchange) parse() *refusal {
 		x.client.Header().Set("Allow", "POST, GET, DELETE")
 		return wrongMethod
 	}
+	for _, c := range x.calls {
+		if problem := x.checkMirrors(c); problem != nil {
+			x.recordUnreadable(c, problem)
+			return &refusal{http.StatusBadRequest, problem}
+		}
+		if x.openState(c); !x.openTasks(c) {
+			return &refusal{http.StatusOK, unknownTask}
+		}
+	}
 	return x.openSession()
 }
 
@@ -39,17 +48,40 @@ func (x *exchange) parseBody() *refusal {
 	if refused != nil {
 		return refused
 	}
-	message, problem := mcp.Parse(body)
+	version := x.request.Header.Get(mcp.HeaderRevision)
+	var problem *mcp.Error
+	messages := make([]*mcp.Message, 1)
+	if mcp.IsBatch(body) {
+		messages, problem = mcp.ParseBatch(body, version)
+		x.batch = true
+	} else {
+		messages[0], problem = mcp.Parse(body)
+	}
 	if problem != nil {
-		x.call = &call{Message: mcp.Glimpse(body), verdict: judge.Deny(codeUnreadable, "%s", problem.Message)}
-		if x.call.Method == mcp.MethodCallTool {
-			x.Recorder.Refused(x.describe(x.call))
-		}
+		x.calls = []*call{{Message: mcp.Glimpse(body)}}
+		x.recordUnreadable(x.calls[0], problem)
 		return &refusal{http.StatusBadRequest, problem}
 	}
-	x.call = &call{Message: message}
-	x.revision = message.Revision(x.request.Header.Get(mcp.HeaderRevision))
+	for _, message := range messages {
+		x.calls = append(x.calls, &call{Message: message})
+	}
+	x.revision = messages[0].Revision(version)
 	return nil
+}
+
+// checkMirrors refuses headers that would tell a server's router something other than the body does.
+func (x *exchange) checkMirrors(c *call) *mcp.Error {
+	if problem := c.CheckHeaders(x.request.Header); problem != nil || c.Subject != mcp.SubjectTool {
+		return problem
+	}
+	return c.CheckParamHeaders(x.request.Header, x.grant.Catalogue.Mirrors(c.Name))
+}
+
+func (x *exchange) recordUnreadable(c *call, problem *mcp.Error) {
+	if c.Method == mcp.MethodCallTool {
+		c.verdict = judge.Deny(codeUnreadable, "%s", problem.Message)
+		x.Recorder.Refused(x.describe(c))
+	}
 }
 
 func (x *exchange) readBody() ([]byte, *refusal) {

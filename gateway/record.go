@@ -39,16 +39,28 @@ func (x *exchange) traceID(c *call) string {
 
 // record logs how a forwarded call ended. Only the first outcome counts.
 func (x *exchange) record(c *call, outcome store.Outcome) {
-	if c == nil || c.row == nil {
+	if c.row == nil {
 		return
 	}
 	finished := *c.row
 	finished.Outcome, c.row = outcome, nil
-	if kept, returned := c.splitCharges(outcome); len(returned) > 0 {
-		x.refund(finished.ID, c.reservedAt, returned)
-		finished.Charges = audit.Charges(kept)
+	switch kept, returned := c.splitCharges(outcome); {
+	case len(returned) == 0 || c.paid.At == 0:
+	case c.paid.Call == finished.ID:
+		x.refund(c.paid, returned)
+		finished.Charges = audit.Charges(kept, 1)
+	case outcome != store.OutcomeUnreachable && c.paid.Policy == *finished.PolicyID && c.paid.PolicyVersion == int64(*finished.PolicyVersion):
+		// An earlier round paid, and under the same policy it paid the same.
+		x.refund(c.paid, returned)
+		finished.Charges = audit.Charges(returned, -1)
 	}
 	x.Recorder.Finished(&finished)
+}
+
+func (x *exchange) recordAll(outcome store.Outcome) {
+	for _, c := range x.calls {
+		x.record(c, outcome)
+	}
 }
 
 // splitCharges says which charges stand after this outcome, and which come back.
@@ -73,6 +85,8 @@ func outcomeOf(response *mcp.ServerMessage) store.Outcome {
 	switch {
 	case response.Failed:
 		return store.OutcomeError
+	case response.NeedsInput():
+		return store.OutcomeInputRequired
 	case response.IsToolError():
 		return store.OutcomeToolError
 	}

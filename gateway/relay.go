@@ -16,6 +16,7 @@ import (
 const (
 	maxReplyBytes = 128 << 20
 	maxErrorBytes = 1 << 20
+	mediaText     = "text/plain; charset=utf-8"
 )
 
 var (
@@ -30,20 +31,27 @@ func (x *exchange) relay(response *http.Response) error {
 	if err != nil {
 		return err
 	}
+	if begun := x.client.claim(); !begun {
+		x.passHeadersToClient(response.Header)
+	}
 	media, _, _ := strings.Cut(response.Header.Get("Content-Type"), ";")
 	switch status := response.StatusCode; {
 	case status >= http.StatusMultipleChoices:
-		return x.relayRefusal(response, body)
-	case x.call != nil && !x.call.IsRequest():
-		x.client.send(http.StatusAccepted, "", nil)
-		return nil
+		return x.relayRefusal(status, body)
 	case x.request.Method == http.MethodDelete:
-		x.client.send(status, "", nil)
-		return nil
+		x.respond(status)
+	case x.request.Method == http.MethodGet && !strings.EqualFold(strings.TrimSpace(media), mcp.MediaSSE):
+		x.respond(http.StatusMethodNotAllowed) // the server has no stream to offer
+	case x.request.Method == http.MethodPost && len(x.awaited()) == 0 && len(x.denials) == 0:
+		x.respond(http.StatusAccepted)
+	case x.request.Method == http.MethodPost && len(x.awaited()) == 0:
+		x.respond(http.StatusOK)
 	case strings.EqualFold(strings.TrimSpace(media), mcp.MediaSSE):
-		return x.relayStream(status, body)
+		return x.relayStream(body)
+	default:
+		return x.relayJSON(response, body)
 	}
-	return x.relayJSON(response, body)
+	return nil
 }
 
 // decoded undoes the compression that some servers apply without being asked.
@@ -61,53 +69,56 @@ func decoded(response *http.Response) (io.Reader, error) {
 }
 
 func (x *exchange) relayJSON(response *http.Response, body io.Reader) error {
-	buffer := bytes.NewBuffer(make([]byte, 0, min(max(response.ContentLength, 0), 1<<20)+bytes.MinRead))
-	if _, err := buffer.ReadFrom(io.LimitReader(body, maxReplyBytes+1)); err != nil {
+	reply := bytes.NewBuffer(make([]byte, 0, min(max(response.ContentLength, 0), 1<<20)+bytes.MinRead))
+	if _, err := reply.ReadFrom(io.LimitReader(body, maxReplyBytes+1)); err != nil {
 		return err
 	}
-	if buffer.Len() > maxReplyBytes {
+	if reply.Len() > maxReplyBytes {
 		return mcp.ErrTooLarge
 	}
-	reply := buffer.Bytes()
-	if len(reply) > 0 {
-		var err error
-		if reply, err = x.inspect(reply); err != nil {
-			return err
-		}
+	messages, err := x.inspect(reply.Bytes())
+	if err == nil {
+		x.respond(response.StatusCode, messages...)
 	}
-	x.client.sendJSON(response.StatusCode, reply)
-	return nil
+	return err
 }
 
 // relayRefusal passes on an HTTP error, by which clients learn to fall back or to start again.
-func (x *exchange) relayRefusal(response *http.Response, body io.Reader) error {
+func (x *exchange) relayRefusal(status int, body io.Reader) error {
 	text, err := io.ReadAll(io.LimitReader(body, maxErrorBytes))
 	if err != nil {
 		return err
 	}
-	text, contentType := []byte(x.grant.endpoint.Conceal(string(text))), "text/plain; charset=utf-8"
-	if inspected, err := x.inspect(text); err == nil {
-		text, contentType = inspected, mcp.MediaJSON
-	} else if bytes.Contains(text, []byte("{")) {
-		text = []byte(http.StatusText(response.StatusCode))
+	text = []byte(x.grant.endpoint.Conceal(string(text)))
+	messages, err := x.inspect(text)
+	switch {
+	case x.client.claim():
+		// It is too late for a status, so each request needs a response.
+		if len(x.awaited()) > 0 {
+			return fmt.Errorf("it answered %d %s", status, http.StatusText(status))
+		}
+		x.respond(status, messages...)
+	case err == nil && len(messages) == 1:
+		x.client.sendJSON(status, messages[0])
+	case bytes.Contains(text, []byte("{")):
+		x.client.send(status, mediaText, []byte(http.StatusText(status)))
+	default:
+		x.client.send(status, mediaText, text)
 	}
-	x.client.send(response.StatusCode, contentType, text)
 	return nil
 }
 
-func (x *exchange) relayStream(status int, body io.Reader) error {
-	x.client.beginStream(status)
+func (x *exchange) relayStream(body io.Reader) error {
+	x.client.beginStream()
+	x.respond(http.StatusOK)
 	events, resumable := mcp.NewEventReader(body, maxReplyBytes), false
 	for {
 		event, err := events.Next()
 		if err != nil {
 			return x.streamEnded(err, resumable)
 		}
-		// Text with no brace cannot be taken for a message: the empty event that primes resumption is such.
-		if bytes.Contains(event.Data, []byte("{")) {
-			if event.Data, err = x.inspect(event.Data); err != nil {
-				return err
-			}
+		if event.Data, err = x.inspectEvent(event.Data); err != nil {
+			return err
 		}
 		if len(event.ID) > 0 {
 			event.ID, resumable = x.wrapEventID(event.ID), true
@@ -118,9 +129,24 @@ func (x *exchange) relayStream(status int, body io.Reader) error {
 	}
 }
 
+func (x *exchange) inspectEvent(data []byte) ([]byte, error) {
+	// Text with no brace cannot be taken for a message: the empty event that primes resumption is such.
+	if !bytes.Contains(data, []byte("{")) {
+		return data, nil
+	}
+	messages, err := x.inspect(data)
+	switch {
+	case len(messages) == 0:
+		return nil, err
+	case mcp.IsBatch(data):
+		return mcp.Array(messages), nil
+	}
+	return messages[0], nil
+}
+
 func (x *exchange) streamEnded(err error, resumable bool) error {
 	switch {
-	case x.call == nil || x.call.answered:
+	case len(x.awaited()) == 0:
 		return nil
 	case errors.Is(err, mcp.ErrTooLarge):
 		return err

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/judge"
 	"github.com/toolgate/toolgate/internal/limit"
@@ -18,18 +16,21 @@ func (x *exchange) reserve(c *call) {
 	if !c.verdict.Allowed() || !c.logged() {
 		return
 	}
-	row := x.describe(c)
+	// The client's leaving must not leave the reservation's fate open.
+	ctx, row := context.WithoutCancel(x.request.Context()), x.describe(c)
 	c.charges = x.grant.Charges(c.verdict, x.session.digest)
-	row.Charges = audit.Charges(c.charges)
-	reservation := limit.Reservation{Org: row.OrgID, Call: row.ID, Charges: c.charges}
+	reservation := limit.Reservation{Org: row.OrgID, Call: row.ID}
+	resumed := x.resume(ctx, c)
+	if !resumed {
+		reservation.Charges, row.Charges = c.charges, audit.Charges(c.charges, 1)
+	}
 
 	var result limit.Result
 	entry, err := audit.JournalEntry(row)
 	if err == nil {
 		journalled := reservation
 		journalled.Entry = entry
-		// The client's leaving must not leave the reservation's fate open.
-		result, err = x.Counters.Reserve(context.WithoutCancel(x.request.Context()), journalled)
+		result, err = x.Counters.Reserve(ctx, journalled)
 	}
 	switch {
 	case errors.Is(err, limit.ErrJournalFull):
@@ -39,22 +40,26 @@ func (x *exchange) reserve(c *call) {
 		// It may yet land, so it is cancelled by its id.
 		counters := x.Counters
 		x.giveBackLater(func(ctx context.Context) error { return counters.Cancel(ctx, reservation) })
-		if c.charges, row.Charges = nil, nil; !x.grant.Policy.AllowsOnOutage() {
+		if row.Charges = nil; !x.grant.Policy.AllowsOnOutage() {
 			c.verdict = judge.Deny(policy.CodeUnavailable, "The gateway cannot check its limits just now, so the call was not made. Try again shortly.")
 		}
 	default:
-		c.verdict = c.verdict.Given(c.Name, result)
+		if c.verdict = c.verdict.Given(c.Name, result); !resumed {
+			c.paid = x.payment(row.ID, result.At)
+		}
 	}
 	if c.verdict.Allowed() {
-		c.row, c.reservedAt = row, result.At
+		c.row = row
 		x.Recorder.Started(row)
 	}
 }
 
 // refund gives a call's charges back before its reply leaves, so that a retry finds the room.
-func (x *exchange) refund(id uuid.UUID, at time.Time, charges []limit.Charge) {
+func (x *exchange) refund(paid payment, charges []limit.Charge) {
 	counters, org := x.Counters, x.grant.OrgID
-	refund := func(ctx context.Context) error { return counters.Refund(ctx, org, id, at, charges) }
+	refund := func(ctx context.Context) error {
+		return counters.Refund(ctx, org, paid.Call, time.UnixMicro(paid.At), charges)
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), 250*time.Millisecond)
 	defer cancel()
 	if refund(ctx) != nil {

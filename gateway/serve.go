@@ -16,13 +16,18 @@ type exchange struct {
 	grant    *grant
 	session  session
 	revision mcp.Revision
-	// call is nil in a GET or DELETE.
-	call *call
+	// calls are the messages that may still go to the server: one, several in a batch, and none in a
+	// GET or DELETE.
+	calls []*call
+	batch bool
+	// denials are the responses to the calls that were taken out of calls.
+	denials []mcp.Value
 }
 
 // serve is the path of a call.
 func (g *Gateway) serve(w http.ResponseWriter, r *http.Request) {
 	x := &exchange{Gateway: g, client: clientWriter{ResponseWriter: w}, request: r}
+	defer x.client.close()
 
 	// 1. Authenticate: from the token to the grant, its server, policy and catalogue.
 	if refusal := x.authenticate(); refusal != nil {
@@ -36,20 +41,37 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	if call := x.call; call != nil {
+	for _, call := range x.calls {
 		// 3. Decide.
 		x.decide(call)
 		// 4. Reserve: charge every counter or none, and journal the call.
 		x.reserve(call)
-		if !call.verdict.Allowed() {
-			x.deny(call)
-			return
-		}
+	}
+	if nothingLeft := x.deny(); nothingLeft {
+		return
 	}
 
 	// 5. Forward, and stream the reply back.
-	// 6. Record: when the result passes, or else here, with the reason why none did.
+	// 6. Record: as each result passes, or else here, with the reason why none did.
 	outcome := store.OutcomeUnknown
-	defer func() { x.record(x.call, outcome) }()
+	defer func() { x.recordAll(outcome) }()
 	outcome = x.forward()
+}
+
+// sole returns the exchange's one call, or nil for a batch or none.
+func (x *exchange) sole() *call {
+	if x.batch || len(x.calls) == 0 {
+		return nil
+	}
+	return x.calls[0]
+}
+
+// awaited returns the requests that have no response yet.
+func (x *exchange) awaited() (requests []*call) {
+	for _, c := range x.calls {
+		if c.IsRequest() && !c.answered {
+			requests = append(requests, c)
+		}
+	}
+	return requests
 }

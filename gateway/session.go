@@ -19,6 +19,8 @@ type session struct {
 	// digest names the session in counters and in the log, without being a key to it.
 	digest      string
 	lastEventID string
+	// tasks has the handle of each task that this exchange knows to be the grant's, by the server's id.
+	tasks map[string]string
 }
 
 var (
@@ -33,7 +35,7 @@ func (x *exchange) openSession() *refusal {
 			return unknownSession
 		}
 		sum := sha256.Sum256(id)
-		x.session = session{handle: handle, id: string(id), digest: hex.EncodeToString(sum[:8])}
+		x.session.handle, x.session.id, x.session.digest = handle, string(id), hex.EncodeToString(sum[:8])
 	}
 	if handle := x.request.Header.Get(mcp.HeaderLastEventID); handle != "" {
 		id, err := x.Keys.Unwrap(secret.EventHandle, x.grant.GrantID, handle)

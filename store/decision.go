@@ -18,6 +18,7 @@ const (
 	OutcomeRefused       Outcome = "refused"        // the gateway did not forward it
 	OutcomeRunning       Outcome = "running"        // forwarded, with no result yet
 	OutcomeOK            Outcome = "ok"             // the server returned a result
+	OutcomeInputRequired Outcome = "input_required" // the server asked for input; a later call goes on
 	OutcomeToolError     Outcome = "tool_error"     // a result with isError
 	OutcomeError         Outcome = "error"          // a JSON-RPC error
 	OutcomeUpstreamError Outcome = "upstream_error" // an HTTP error, or a broken reply

@@ -37,14 +37,15 @@ type charge struct {
 	Cost     int64  `json:"ten_thousandths"`
 }
 
-// Charges returns a call's charges as the log stores them.
-func Charges(charges []limit.Charge) json.RawMessage {
+// Charges returns a call's charges as the log stores them. sign is -1 for those that it gave back
+// on behalf of an earlier call.
+func Charges(charges []limit.Charge, sign int64) json.RawMessage {
 	if len(charges) == 0 {
 		return nil
 	}
 	stored := make([]charge, len(charges))
 	for i, c := range charges {
-		stored[i] = charge{Counter: c.Key, Window: int64(c.Window.Seconds()), Calendar: c.Calendar, Cost: c.Cost}
+		stored[i] = charge{Counter: c.Key, Window: int64(c.Window.Seconds()), Calendar: c.Calendar, Cost: sign * c.Cost}
 	}
 	text, _ := json.Marshal(stored) // strings and integers always encode
 	return text

@@ -22,8 +22,9 @@ type Snapshot struct {
 }
 
 type pin struct {
-	entry store.Tool
-	known policy.Tool
+	entry   store.Tool
+	known   policy.Tool
+	mirrors []mcp.Mirror
 }
 
 var noSchema = policy.NewSchema(nil)
@@ -37,14 +38,17 @@ func NewSnapshot(server store.Server, tools []store.Tool) *Snapshot {
 		}
 		known := policy.Tool{Name: entry.Name, Category: Category(entry), Review: s.review(&entry)}
 		// Calls are held to the schema that clients are shown.
-		if known.Schema = policy.NewSchema(inputSchema(entry.Definition)); entry.AcceptedDefinition != nil {
-			known.Schema = policy.NewSchema(inputSchema(entry.AcceptedDefinition))
+		shown := entry.AcceptedDefinition
+		if shown == nil {
+			shown = entry.Definition
 		}
+		schema := inputSchema(shown)
+		known.Schema = policy.NewSchema(schema)
 		if entry.Status != store.ToolRemoved {
 			s.listed = append(s.listed, known)
 		}
 		entry.Assessment, entry.Definition = risk.Assessment{}, nil // nodes keep many snapshots
-		s.tools[entry.Name] = &pin{entry, known}
+		s.tools[entry.Name] = &pin{entry, known, mcp.Mirrors(schema)}
 	}
 	return s
 }
@@ -90,6 +94,14 @@ func (s *Snapshot) Tool(name string) policy.Tool {
 		unknown.Review = s.review(&store.Tool{})
 	}
 	return unknown
+}
+
+// Mirrors returns the arguments that clients repeat in headers when they call a tool.
+func (s *Snapshot) Mirrors(name string) []mcp.Mirror {
+	if pin := s.tools[name]; pin != nil {
+		return pin.mirrors
+	}
+	return nil
 }
 
 // Show returns what a client may see of a listed definition: that one, the accepted one, or nil.

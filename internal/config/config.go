@@ -34,6 +34,10 @@ type Config struct {
 	// AllowNetworks is a comma-separated list, which package egress parses.
 	AllowNetworks string
 
+	// AllowedOrigins are the web pages that may call proxy URLs, and AllowedHosts the further names
+	// by which a gateway is reached. Both are in lower case.
+	AllowedOrigins, AllowedHosts []string
+
 	OpenSignup   bool
 	MaxBodyBytes int64
 	// MaxStale is how long cached grants are served without Postgres.

@@ -69,6 +69,28 @@ var settings = []setting{
 		},
 	},
 	{
+		name: "allowed-origins", usage: "`ORIGINS` of browser clients that may call proxy URLs, comma-separated",
+		set: func(c *Config, v string) error {
+			c.AllowedOrigins = list(v)
+			for i, origin := range c.AllowedOrigins {
+				c.AllowedOrigins[i] = strings.TrimSuffix(origin, "/")
+				if u, err := url.Parse(origin); err != nil || u.Host == "" || strings.Contains(origin, "*") || u.Scheme+"://"+u.Host != c.AllowedOrigins[i] {
+					return errors.New("use a scheme and a host with no path or *, such as https://app.example.com")
+				}
+			}
+			return nil
+		},
+	},
+	{
+		name: "allowed-hosts", usage: "further host `NAMES` by which gateways are reached, comma-separated",
+		set: func(c *Config, v string) error {
+			if c.AllowedHosts = list(v); strings.ContainsAny(v, ":/*") {
+				return errors.New("use names with no scheme, port or *, such as toolgate.internal")
+			}
+			return nil
+		},
+	},
+	{
 		name: "signup", usage: "`MODE` of sign-up: open, or invite, where only the first account signs up freely",
 		show: func(c Config) string {
 			if c.OpenSignup {
@@ -104,6 +126,10 @@ var settings = []setting{
 			return nil
 		},
 	},
+}
+
+func list(text string) []string {
+	return strings.Fields(strings.ReplaceAll(strings.ToLower(text), ",", " "))
 }
 
 func checkAddress(address string) error {

@@ -79,6 +79,10 @@ type Store interface {
 	Settle(ctx context.Context, org uuid.UUID, calls []uuid.UUID) error
 	// Refund gives back, once, the charges of a call admitted at Result.At.
 	Refund(ctx context.Context, org, call uuid.UUID, at time.Time, charges []Charge) error
+	// Remember keeps a key for a while, and reports whether it was new.
+	Remember(ctx context.Context, org uuid.UUID, key string, ttl time.Duration) (first bool, _ error)
+	// Recall reports whether a key is still remembered.
+	Recall(ctx context.Context, org uuid.UUID, key string) (bool, error)
 	// Usage returns the total of each counter, in ten-thousandths.
 	Usage(ctx context.Context, org uuid.UUID, counters []Counter) ([]int64, error)
 	// Reset empties a counter.

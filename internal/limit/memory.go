@@ -22,6 +22,7 @@ type Memory struct {
 	calls     map[orgCall]callState
 	entries   map[orgCall]int // sizes only: no other node could ever sweep them
 	journals  map[uuid.UUID]int
+	facts     map[orgKey]time.Time // when each is forgotten
 	nextPurge int64
 }
 
@@ -42,7 +43,7 @@ func NewMemory(now func() time.Time) *Memory {
 	return &Memory{
 		now: now, journalCap: journalBytes,
 		counters: map[orgCounter]buckets{}, calls: map[orgCall]callState{},
-		entries: map[orgCall]int{}, journals: map[uuid.UUID]int{},
+		entries: map[orgCall]int{}, journals: map[uuid.UUID]int{}, facts: map[orgKey]time.Time{},
 	}
 }
 

@@ -5,6 +5,8 @@ import "bytes"
 // MaxDepth is how deeply a client's message may nest.
 const MaxDepth = 128
 
+var errTooDeep = Errorf(CodeInvalidRequest, "Invalid request: the message nests more than %d levels deep.", MaxDepth)
+
 // tooDeep reports whether JSON text nests beyond [MaxDepth]. jsontext's own limit is fixed, at 10,000.
 func tooDeep(text []byte) bool {
 	if bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("[")) <= MaxDepth {

@@ -10,6 +10,7 @@ import (
 
 // Message is a JSON-RPC message from a client that can be read in exactly one way.
 type Message struct {
+	// Raw is the client's own text, unless the message was edited.
 	Raw Value
 	// ID is nil in a notification.
 	ID Value
@@ -25,7 +26,19 @@ type Message struct {
 	// Arguments is an object, or nil.
 	Arguments Value
 
-	envelope Object
+	envelope     Object
+	watchedTasks []string
+}
+
+// SetParam sets one parameter or, given nil, removes it.
+func (m *Message) SetParam(name string, value Value) {
+	m.Params = m.Params.With(name, value)
+	m.setMember("params", m.Params)
+}
+
+func (m *Message) setMember(name string, value Object) {
+	m.envelope = m.envelope.With(name, value.Value())
+	m.Raw = m.envelope.Value()
 }
 
 // IsRequest reports whether the message expects a response.
@@ -34,7 +47,7 @@ func (m *Message) IsRequest() bool { return m.Method != "" && m.ID != nil }
 // Parse reads a client's message.
 func Parse(body []byte) (*Message, *Error) {
 	if tooDeep(body) {
-		return nil, Errorf(CodeInvalidRequest, "Invalid request: the message nests more than %d levels deep.", MaxDepth)
+		return nil, errTooDeep
 	}
 	envelope, err := parseObject(body, strict)
 	if err != nil {
@@ -126,7 +139,7 @@ func (m *Message) readParams() (err error) {
 }
 
 // paramKeys are the parameters that the gateway acts on.
-var paramKeys = []string{"name", "arguments", "uri", "ref", "notifications", "_meta"}
+var paramKeys = []string{"name", "arguments", "uri", "ref", "notifications", "task", "taskId", KeyRequestState, "_meta"}
 
 func optionalObject(parent Object, name string) (Object, error) {
 	switch parent.Get(name).Kind() {

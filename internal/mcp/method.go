@@ -31,32 +31,40 @@ const (
 )
 
 type method struct {
-	subject Subject
-	names   string // the parameter that names the subject
+	subject   Subject
+	names     string // the parameter that names the subject
+	cacheable bool
 }
 
+var (
+	upkeep  = method{subject: SubjectProtocol}
+	listing = method{subject: SubjectProtocol, cacheable: true}
+	onTask  = method{subject: SubjectProtocol, names: "taskId"}
+)
+
 var methods = map[string]method{
-	MethodCallTool:          {SubjectTool, "name"},
-	"prompts/get":           {SubjectPrompt, "name"},
-	"resources/read":        {SubjectResource, "uri"},
-	"resources/subscribe":   {SubjectResource, "uri"},
-	MethodComplete:          {subject: SubjectTemplate},
-	"resources/unsubscribe": {subject: SubjectProtocol},
+	MethodCallTool:        {subject: SubjectTool, names: "name"},
+	"prompts/get":         {subject: SubjectPrompt, names: "name"},
+	"resources/read":      {subject: SubjectResource, names: "uri", cacheable: true},
+	"resources/subscribe": {subject: SubjectResource, names: "uri"},
+	MethodComplete:        {subject: SubjectTemplate},
 
-	MethodInitialize:           {subject: SubjectProtocol},
-	"server/discover":          {subject: SubjectProtocol},
-	"ping":                     {subject: SubjectProtocol},
-	"logging/setLevel":         {subject: SubjectProtocol},
-	MethodListen:               {subject: SubjectProtocol},
-	MethodListTools:            {subject: SubjectProtocol},
-	"prompts/list":             {subject: SubjectProtocol},
-	"resources/list":           {subject: SubjectProtocol},
-	"resources/templates/list": {subject: SubjectProtocol},
+	"server/discover": listing, MethodListTools: listing, "prompts/list": listing, "resources/list": listing, "resources/templates/list": listing,
 
-	"notifications/initialized":        {subject: SubjectProtocol},
-	"notifications/cancelled":          {subject: SubjectProtocol},
-	"notifications/progress":           {subject: SubjectProtocol},
-	"notifications/roots/list_changed": {subject: SubjectProtocol},
+	"tasks/get": onTask, "tasks/result": onTask, "tasks/update": onTask, "tasks/cancel": onTask, "tasks/list": upkeep,
+
+	MethodInitialize: upkeep, "ping": upkeep, "logging/setLevel": upkeep, MethodListen: upkeep, "resources/unsubscribe": upkeep,
+
+	"notifications/initialized": upkeep, "notifications/cancelled": upkeep, "notifications/progress": upkeep,
+	"notifications/roots/list_changed": upkeep, "notifications/tasks/status": upkeep,
+}
+
+// Cacheable reports whether the method's result says how it may be cached, since 2026-07-28.
+func (m *Message) Cacheable() bool { return methods[m.Method].cacheable }
+
+// AboutTasks reports whether the method's result describes tasks. That of tasks/result is the tool's own.
+func (m *Message) AboutTasks() bool {
+	return strings.HasPrefix(m.Method, "tasks/") && m.Method != "tasks/result"
 }
 
 // readSubject finds what the message reaches for.
@@ -84,6 +92,9 @@ func (m *Message) readSubject() error {
 	if m.Name = holder.Text(field); m.Name == "" {
 		return fmt.Errorf("%s needs %q, a string", m.Method, field)
 	}
+	if m.Subject == SubjectProtocol {
+		m.Name = "" // a task's id is no name to judge or log
+	}
 	if m.Subject != SubjectTool && strings.ContainsRune(m.Name, 0) {
 		return fmt.Errorf("%q holds a NUL", field)
 	}
@@ -95,7 +106,10 @@ func (m *Message) readSubscriptions() error {
 	if err != nil {
 		return err
 	}
-	if err := checkKeys(filter, "resourceSubscriptions"); err != nil {
+	if err := checkKeys(filter, "resourceSubscriptions", "taskIds"); err != nil {
+		return err
+	}
+	if m.watchedTasks, err = optionalTexts(filter, "taskIds"); err != nil {
 		return err
 	}
 	m.Subscriptions, err = optionalTexts(filter, "resourceSubscriptions")

@@ -11,6 +11,7 @@ const (
 	CodeInvalidRequest   = -32600
 	CodeMethodNotFound   = -32601
 	CodeInvalidParams    = -32602
+	CodeHeaderMismatch   = -32020
 	CodeResourceNotFound = -32002 // until 2025-11-25
 
 	CodeUnauthorised   = -31001

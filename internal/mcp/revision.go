@@ -21,11 +21,15 @@ type Revision string
 // The revisions at which something that the gateway cares about changed.
 const (
 	Revision20250326 Revision = "2025-03-26"
+	Revision20251125 Revision = "2025-11-25"
 	Revision20260728 Revision = "2026-07-28"
 )
 
 // Stateless reports whether the revision does without a handshake and sessions.
 func (r Revision) Stateless() bool { return r >= Revision20260728 }
+
+// HasCoreTasks reports whether a request that asks for a task must get one, or an error.
+func (r Revision) HasCoreTasks() bool { return r == Revision20251125 }
 
 // ResourceNotFound is the revision's error code for a resource that does not exist.
 func (r Revision) ResourceNotFound() int {

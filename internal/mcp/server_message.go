@@ -10,6 +10,7 @@ import (
 type ServerMessage struct {
 	ID     Value
 	Method string
+	Params Object
 	Result Object
 	// Failed is set in an error response.
 	Failed bool
@@ -29,6 +30,7 @@ func ParseServerMessage(text []byte) (*ServerMessage, error) {
 		return nil, err
 	}
 	m := &ServerMessage{raw: text, envelope: envelope, ID: envelope.Get("id"), Method: envelope.Text("method")}
+	m.Params = envelope.Object("params")
 	m.Failed = envelope.Get("error").Kind() == '{'
 	if result := envelope.Get("result"); result.Kind() == '{' {
 		if m.Result, err = ParseObject(result); err != nil {
@@ -39,7 +41,7 @@ func ParseServerMessage(text []byte) (*ServerMessage, error) {
 }
 
 // resultKeys are the members of a result that the gateway acts on.
-var resultKeys = []string{"tools", "prompts", "resources", "resourceTemplates"}
+var resultKeys = []string{"tools", "prompts", "resources", "resourceTemplates", "cacheScope", KeyRequestState}
 
 // Answers reports whether this is the response to the request with this id.
 func (m *ServerMessage) Answers(id Value) bool {
@@ -61,6 +63,14 @@ func (m *ServerMessage) IsToolError() bool { return m.Result.Get("isError").Kind
 // SetResult sets one member of the result.
 func (m *ServerMessage) SetResult(name string, value Value) {
 	m.Result, m.edited = m.Result.With(name, value), true
+}
+
+// MarkPrivate keeps a result out of shared caches, since another grant may see less of it. One that
+// must say how it is cached, and does not, is marked too.
+func (m *ServerMessage) MarkPrivate(mustSay bool) {
+	if scope := m.Result.Get("cacheScope"); m.Result != nil && Text(scope) != "private" && (scope != nil || mustSay && !m.NeedsInput()) {
+		m.SetResult("cacheScope", String("private"))
+	}
 }
 
 // EditList passes each entry of a list in the result through edit, which returns the entry to
@@ -96,6 +106,9 @@ func (m *ServerMessage) EditList(list, key string, edit func(name string, entry 
 func (m *ServerMessage) Bytes() Value {
 	if !m.edited {
 		return m.raw
+	}
+	if m.Result == nil {
+		return m.envelope.Value()
 	}
 	return m.envelope.With("result", m.Result.Value()).Value()
 }

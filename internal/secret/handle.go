@@ -17,6 +17,8 @@ type HandleKind byte
 const (
 	SessionHandle HandleKind = iota + 1
 	EventHandle
+	TaskHandle
+	StateHandle
 )
 
 var handleEncoding = base64.RawURLEncoding.Strict()

@@ -1,0 +1,149 @@
+package mcp
+
+import (
+	"bytes"
+	"encoding/base64"
+	"math/big"
+	"slices"
+	"strings"
+)
+
+// Headers that mirror the body, since 2026-07-28.
+const (
+	HeaderMethod      = "Mcp-Method"
+	HeaderName        = "Mcp-Name"
+	HeaderParamPrefix = "Mcp-Param-"
+)
+
+const encodedPrefix, encodedSuffix = "=?base64?", "?="
+
+// EncodeHeader writes text as a mirrored header's value.
+func EncodeHeader(text string) string {
+	plain := text == strings.TrimSpace(text) && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
+	if _, looksEncoded := encodedPart(text); plain && !looksEncoded {
+		return text
+	}
+	return encodedPrefix + base64.StdEncoding.EncodeToString([]byte(text)) + encodedSuffix
+}
+
+func encodedPart(value string) (string, bool) {
+	rest, prefixed := strings.CutPrefix(value, encodedPrefix)
+	part, suffixed := strings.CutSuffix(rest, encodedSuffix)
+	return part, prefixed && suffixed
+}
+
+// decodeHeader reads a mirrored header, which must have been sent once.
+func decodeHeader(values []string) (string, bool) {
+	part, encoded := encodedPart(values[0])
+	if !encoded {
+		return values[0], len(values) == 1
+	}
+	text, err := base64.StdEncoding.DecodeString(part)
+	return string(text), err == nil && len(values) == 1
+}
+
+func mismatch(header string) *Error {
+	return Errorf(CodeHeaderMismatch, "Header mismatch: %.80s is missing, repeated, or differs from the body.", header)
+}
+
+// MirroredName is what Mcp-Name must say, or "" if the method has nothing for it.
+func (m *Message) MirroredName() string {
+	if field := methods[m.Method].names; field != "" {
+		return m.Params.Text(field)
+	}
+	return ""
+}
+
+// CheckHeaders compares the standard mirrored headers with the message.
+func (m *Message) CheckHeaders(header map[string][]string) *Error {
+	stated, version := m.Meta.Text(metaRevision), header[HeaderRevision]
+	if len(version) > 1 || stated != "" && !slices.Equal(version, []string{stated}) && (len(version) == 1 || Revision(stated).Stateless()) {
+		return mismatch("MCP-Protocol-Version")
+	}
+	required := m.IsRequest() && Revision(stated) == Revision20260728
+	if method := header[HeaderMethod]; (required || method != nil) && !slices.Equal(method, []string{m.Method}) {
+		return mismatch(HeaderMethod)
+	}
+	want := m.MirroredName()
+	switch name := header[HeaderName]; {
+	case want == "":
+	case name != nil:
+		if got, ok := decodeHeader(name); !ok || got != want {
+			return mismatch(HeaderName)
+		}
+	case required && m.Continuable():
+		return mismatch(HeaderName)
+	}
+	return nil
+}
+
+// Mirror is an argument that a tool's schema asks clients to repeat in a header.
+type Mirror struct {
+	// Header is the name after Mcp-Param-.
+	Header string
+	Path   []string
+}
+
+// Mirrors finds the x-mcp-header annotations of an input schema.
+func Mirrors(schema Value) []Mirror { return appendMirrors(nil, schema, nil) }
+
+func appendMirrors(mirrors []Mirror, schema Value, path []string) []Mirror {
+	if !bytes.Contains(schema, []byte("x-mcp-header")) || len(path) > 16 {
+		return mirrors
+	}
+	members, _ := ParseObject(schema)
+	if header := members.Text("x-mcp-header"); header != "" && len(path) > 0 {
+		mirrors = append(mirrors, Mirror{header, slices.Clone(path)})
+	}
+	for _, property := range members.Object("properties") {
+		mirrors = appendMirrors(mirrors, property.Value, append(path, property.Name))
+	}
+	return mirrors
+}
+
+// CheckParamHeaders compares with the arguments each Mcp-Param header that mirrors names. Whether
+// one is missing is for the server to say, as its schema may be newer.
+func (m *Message) CheckParamHeaders(header map[string][]string, mirrors []Mirror) *Error {
+	for _, mirror := range mirrors {
+		for name, values := range header {
+			// A CGI server reads _ in a header's name as -.
+			if !strings.EqualFold(strings.ReplaceAll(name, "_", "-"), strings.ReplaceAll(HeaderParamPrefix+mirror.Header, "_", "-")) {
+				continue
+			}
+			if text, ok := decodeHeader(values); !ok || !mirrored(m.argument(mirror.Path), text) {
+				return mismatch(name)
+			}
+		}
+	}
+	return nil
+}
+
+func (m *Message) argument(path []string) Value {
+	value := m.Arguments
+	for _, key := range path {
+		members, _ := ParseObject(value)
+		value = members.Get(key)
+	}
+	return value
+}
+
+func mirrored(value Value, text string) bool {
+	switch value.Kind() {
+	case '"':
+		return Text(value) == text
+	case 't', 'f':
+		return string(value) == text
+	case '0':
+		if string(value) == text {
+			return true
+		}
+		// The spec compares 42.0 and 42 as numbers. Exponents are not expanded.
+		if len(value)+len(text) > 80 || strings.Trim(string(value)+text, "-.0123456789") != "" {
+			return false
+		}
+		inBody, bodyOK := new(big.Rat).SetString(string(value))
+		inHeader, headerOK := new(big.Rat).SetString(text)
+		return bodyOK && headerOK && inBody.Cmp(inHeader) == 0
+	}
+	return false
+}
