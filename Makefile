@@ -8,6 +8,7 @@ build:
 # Results are never cached: Go cannot see that tests depend on a built binary and on real servers.
 test:
 	@scripts/install-test-tools
+	@scripts/node22 >/dev/null
 	go test -count=1 $(TESTFLAGS) ./...
 
 lint:

@@ -1,7 +1,6 @@
 package stack
 
 import (
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -20,7 +19,7 @@ type Process struct {
 // AddProcess starts `toolgate serve` with a role and waits until it is ready. env adds settings.
 func (s *Stack) AddProcess(role string, env ...string) *Process {
 	s.t.Helper()
-	address := s.freeAddress()
+	address := testenv.FreeAddress(s.t)
 	command := exec.Command(testenv.Binary(s.t), "serve", "--role", role, "--listen", address)
 	command.Env = append(os.Environ(),
 		"TOOLGATE_DATABASE_URL="+s.Config.DatabaseURL, "TOOLGATE_REDIS_URL="+s.Config.RedisURL,
@@ -41,13 +40,6 @@ func (s *Stack) AddProcess(role string, env ...string) *Process {
 		return err == nil && reply.Status == http.StatusOK
 	})
 	return p
-}
-
-func (s *Stack) freeAddress() string {
-	listener, err := new(net.ListenConfig).Listen(s.t.Context(), "tcp", "127.0.0.1:0")
-	check(s.t, err)
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
 // Kill ends the process as kill -9 does.
