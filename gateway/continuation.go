@@ -14,9 +14,7 @@ import (
 // continuationLifetime is how long a person has to answer a server's question.
 const continuationLifetime = time.Hour
 
-// foreignState is what the server gets for a state that it never gave this grant. It can then
-// refuse the call as it would refuse the forgery itself.
-const foreignState = "toolgate:unrecognised"
+var foreignState = mcp.Errorf(mcp.CodeInvalidParams, "requestState was altered, or is not this grant's. Make the call again without it.")
 
 // continuation is what a requestState handle holds, before the server's own state.
 type continuation struct {
@@ -52,17 +50,16 @@ func (x *exchange) wrapState(message *mcp.ServerMessage, answered *call) {
 }
 
 // openState takes our state out of a call, and notes whether it could continue an earlier one.
-func (x *exchange) openState(c *call) {
+func (x *exchange) openState(c *call) *mcp.Error {
 	handle := c.Params.Get(mcp.KeyRequestState)
 	if kind := handle.Kind(); kind == 0 || kind == 'n' || string(handle) == `""` {
-		return
+		return nil
 	}
 	var earlier continuation
 	content, _ := x.Keys.Unwrap(secret.StateHandle, x.grant.GrantID, mcp.Text(handle))
 	size, err := binary.Decode(content, binary.BigEndian, &earlier)
 	if err != nil {
-		c.SetParam(mcp.KeyRequestState, mcp.String(foreignState))
-		return
+		return foreignState
 	}
 	c.SetParam(mcp.KeyRequestState, nil)
 	if earlier.Digest == c.Digest() && time.Now().Unix() < earlier.Expires {
@@ -70,6 +67,7 @@ func (x *exchange) openState(c *call) {
 			c.serverState = content[size:]
 		}
 	}
+	return nil
 }
 
 // resume spends the call's continuation and reports whether it was the first to. Any other call is

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"mime"
 	"net/http"
@@ -36,8 +37,12 @@ func (x *exchange) parse() *refusal {
 			x.recordUnreadable(c, problem)
 			return &refusal{http.StatusBadRequest, problem}
 		}
-		if x.openState(c); !x.openTasks(c) {
-			return &refusal{http.StatusOK, unknownTask}
+		if problem := cmp.Or(x.openState(c), x.openTasks(c)); problem != nil {
+			x.recordUnreadable(c, problem)
+			if x.batch {
+				return &refusal{http.StatusBadRequest, problem}
+			}
+			return &refusal{http.StatusOK, problem}
 		}
 	}
 	return x.openSession()
@@ -59,7 +64,9 @@ func (x *exchange) parseBody() *refusal {
 	}
 	if problem != nil {
 		x.calls = []*call{{Message: mcp.Glimpse(body)}}
-		x.recordUnreadable(x.calls[0], problem)
+		if x.recordUnreadable(x.calls[0], problem); problem.Code == mcp.CodeMethodNotFound {
+			return &refusal{http.StatusNotFound, problem}
+		}
 		return &refusal{http.StatusBadRequest, problem}
 	}
 	for _, message := range messages {

@@ -110,7 +110,7 @@ func TestAContinuedCallIsCheckedAgainAndChargedOnce(t *testing.T) {
 		agent := s.server.Grant(policy)
 		handle := begin(agent)
 		goOn(agent, handle, `{"a":1,"b":3}`, "false").Decided("rate_limited")
-		goOn(agent, "forged", `{"a":1,"b":2}`, "false").Decided("rate_limited")
+		goOn(agent, "the server's own", `{"a":1,"b":2}`, "false").Has("error.code", "-32602")
 		goOn(agent, handle, `{ "b":2, "a":1 }`, "false").Decided("allowed")
 		if got := lastState(); got != sent {
 			t.Errorf("the server got the state %s, want %s", got, sent)
@@ -121,8 +121,7 @@ func TestAContinuedCallIsCheckedAgainAndChargedOnce(t *testing.T) {
 
 	owner, other := s.server.Grant(policy), s.server.Grant(policy)
 	handle := begin(owner)
-	goOn(other, handle, `{"a":1,"b":2}`, "false").Decided("allowed")
-	goOn(other, handle, `{"a":1,"b":2}`, "false").Decided("rate_limited")
+	goOn(other, handle, `{"a":1,"b":2}`, "false").Has("error.code", "-32602")
 	goOn(owner, handle, `{"a":1,"b":2}`, "true").Decided("allowed") // the error refunds the first round
 	handle = begin(owner)
 	s.server.Do(http.MethodPatch, "/tools/write", stack.Fields{"paused": true})

@@ -17,14 +17,18 @@ const taskMemory = 7 * 24 * time.Hour
 var unknownTask = mcp.Errorf(mcp.CodeInvalidParams, "There is no such task.")
 
 // openTasks puts the server's own ids in place of the handles in a client's message.
-func (x *exchange) openTasks(c *call) bool {
-	return c.EditTasks(func(handle string) (string, bool) {
+func (x *exchange) openTasks(c *call) *mcp.Error {
+	known := c.EditTasks(func(handle string) (string, bool) {
 		id, err := x.Keys.Unwrap(secret.TaskHandle, x.grant.GrantID, handle)
 		if err == nil {
 			x.session.noteTask(string(id), handle)
 		}
 		return string(id), err == nil
 	})
+	if !known {
+		return unknownTask
+	}
+	return nil
 }
 
 // noteTask keeps the handle of a task that is known to be the grant's. Clients compare it.

@@ -57,7 +57,11 @@ func Parse(body []byte) (*Message, *Error) {
 	if err := m.readEnvelope(); err != nil {
 		return nil, Errorf(CodeInvalidRequest, "Invalid request: %v.", err)
 	}
-	if err := m.readParams(); err != nil {
+	err = m.readParams()
+	if methods[m.Method].removed && m.Revision("").Stateless() {
+		return nil, Errorf(CodeMethodNotFound, "Method not found: revision %s has no %s.", Revision20260728, m.Method)
+	}
+	if err != nil {
 		return nil, Errorf(CodeInvalidParams, "Invalid params: %v.", err)
 	}
 	return m, nil

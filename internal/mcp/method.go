@@ -34,6 +34,8 @@ type method struct {
 	subject   Subject
 	names     string // the parameter that names the subject
 	cacheable bool
+	// removed marks a method that is gone since 2026-07-28, and that cannot simply be left to the server.
+	removed bool
 }
 
 var (
@@ -46,12 +48,13 @@ var methods = map[string]method{
 	MethodCallTool:        {subject: SubjectTool, names: "name"},
 	"prompts/get":         {subject: SubjectPrompt, names: "name"},
 	"resources/read":      {subject: SubjectResource, names: "uri", cacheable: true},
-	"resources/subscribe": {subject: SubjectResource, names: "uri"},
+	"resources/subscribe": {subject: SubjectResource, names: "uri", removed: true},
 	MethodComplete:        {subject: SubjectTemplate},
 
 	"server/discover": listing, MethodListTools: listing, "prompts/list": listing, "resources/list": listing, "resources/templates/list": listing,
 
-	"tasks/get": onTask, "tasks/result": onTask, "tasks/update": onTask, "tasks/cancel": onTask, "tasks/list": upkeep,
+	"tasks/result": {subject: SubjectProtocol, names: "taskId", removed: true},
+	"tasks/get":    onTask, "tasks/update": onTask, "tasks/cancel": onTask, "tasks/list": upkeep,
 
 	MethodInitialize: upkeep, "ping": upkeep, "logging/setLevel": upkeep, MethodListen: upkeep, "resources/unsubscribe": upkeep,
 

@@ -2,8 +2,10 @@
 package conformance
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -69,6 +71,10 @@ func withToken(t *testing.T, agent stack.Agent) string {
 	shim := httptest.NewServer(&httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out.URL, r.Out.Host = target, r.In.Host
+			// net/http closes a request's body once its reply begins, which would cut a quick stream.
+			if body, _ := io.ReadAll(r.In.Body); len(body) > 0 {
+				r.Out.Body = io.NopCloser(bytes.NewReader(body))
+			}
 			r.Out.Header.Set("Authorization", "Bearer "+agent.Token)
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
