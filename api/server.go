@@ -22,12 +22,13 @@ type ServerOptions struct {
 	OnChange       *store.OnChange   `json:"on_change,omitempty" enum:"keep,block,accept"`
 	TimeoutSeconds *int              `json:"timeout_seconds,omitempty"`
 	Paused         *bool             `json:"paused,omitempty"`
+	CACertificate  *string           `json:"ca_certificate,omitempty" doc:"Further authorities to trust for this server, as PEM. Empty clears them"`
 }
 
 func (o ServerOptions) input(name, url *string) control.ServerInput {
 	return control.ServerInput{
 		Name: name, URL: url, Headers: o.Headers, PassHeaders: o.PassHeaders,
-		OnChange: o.OnChange, TimeoutSeconds: o.TimeoutSeconds, Paused: o.Paused,
+		OnChange: o.OnChange, TimeoutSeconds: o.TimeoutSeconds, Paused: o.Paused, CACertificate: o.CACertificate,
 	}
 }
 

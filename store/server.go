@@ -54,10 +54,15 @@ type Server struct {
 	GrantCount       int          `json:"grant_count"`
 	SyncedAt         *time.Time   `json:"synced_at"`
 	CreatedAt        time.Time    `json:"created_at"`
+
+	CACertificate string            `json:"ca_certificate" doc:"Further authorities to trust for this server, as PEM"`
+	OAuthIssuer   string            `json:"oauth_issuer" db:"oauth_issuer" doc:"Set while the server answers 401 and names this authorisation server: connect it"`
+	Connection    *ServerConnection `json:"connection,omitempty" doc:"Toolgate's OAuth authorisation at the server"`
 }
 
 const selectServers = `
 	SELECT s.*,
+		(SELECT to_json(c) FROM (SELECT ` + connectionColumns + ` FROM server_connections WHERE server_id = s.id) c) AS connection,
 		coalesce((SELECT header_names FROM credentials WHERE server_id = s.id AND grant_id IS NULL), '{}') AS header_names,
 		(SELECT count(*) FROM tools WHERE server_id = s.id AND status <> 'removed') AS tool_count,
 		(SELECT count(*) FROM tools WHERE server_id = s.id AND status IN ('new', 'changed')) AS review_count,
@@ -90,10 +95,10 @@ func (tx *Tx) CreateServer(ctx context.Context, slug string) (Server, error) {
 // UpdateServer writes the settings that a person chooses.
 func (tx *Tx) UpdateServer(ctx context.Context, s Server) error {
 	return execOne(ctx, tx.conn, `
-		UPDATE servers SET name = $3, url = $4, on_change = $5, timeout_seconds = $6, pass_headers = $7, paused = $8,
+		UPDATE servers SET name = $3, url = $4, on_change = $5, timeout_seconds = $6, pass_headers = $7, paused = $8, ca_certificate = $9,
 			catalogue_version = catalogue_version + (on_change <> $5)::int
 		WHERE org_id = $1 AND id = $2`,
-		tx.org, s.ID, s.Name, s.URL, s.OnChange, s.TimeoutSeconds, orEmpty(s.PassHeaders), s.Paused)
+		tx.org, s.ID, s.Name, s.URL, s.OnChange, s.TimeoutSeconds, orEmpty(s.PassHeaders), s.Paused, s.CACertificate)
 }
 
 // DeleteServer removes a server with its catalogue, policies and grants.

@@ -1,3 +1,106 @@
 package web
 
-func (s *site) connectionRoutes() {}
+import (
+	"crypto/rand"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/upstream/oauth"
+	"github.com/toolgate/toolgate/web/ui"
+)
+
+// browserCookie ties a sign-in at a server's authorisation server to the browser that left for it.
+const browserCookie = "toolgate_connect"
+
+var grantTypeOptions = []ui.Option{
+	{Value: oauth.AuthorizationCode, Label: "Sign in with an account"},
+	{Value: oauth.ClientCredentials, Label: "Client credentials, with no person"},
+}
+
+func (s *site) connectionRoutes() {
+	s.form(serverPath+"/connect", connectPage, connectServer)
+	s.action(serverPath+"/disconnect", disconnectServer)
+	s.page(orgPath+"/connect", leaveToSignIn)
+	s.page(control.ConnectionCallbackPath, returnFromSignIn)
+}
+
+func connectPage(r *request) error { return r.show(connectView(r)) }
+
+func (r *request) savedGrantType() string {
+	if r.server.Connection == nil {
+		return oauth.AuthorizationCode
+	}
+	return r.server.Connection.GrantType
+}
+
+func (r *request) expectedIssuer() string {
+	if r.server.OAuthIssuer == "" && r.server.Connection != nil {
+		return r.server.Connection.Issuer
+	}
+	return r.server.OAuthIssuer
+}
+
+func connectServer(r *request) error {
+	start, err := r.org.ConnectServer(r.Context(), r.server.Slug, control.ConnectionInput{
+		GrantType: r.PostFormValue("grant_type"), Issuer: r.PostFormValue("issuer"), Scopes: strings.Fields(r.PostFormValue("scopes")),
+		ClientID: r.PostFormValue("client_id"), ClientSecret: r.PostFormValue("client_secret"),
+	})
+	if err != nil || start.SignInURL == "" {
+		return r.done(err, r.serverURL(), "Server connected.")
+	}
+	// The content policy lets no form lead to another site, even by a redirect, so a link does.
+	return r.show(leaveView(r, start))
+}
+
+func disconnectServer(r *request) error {
+	return r.done(r.org.DisconnectServer(r.Context(), r.server.Slug), r.serverURL("settings"), "Server disconnected.")
+}
+
+// enterSignIn finds the organisation, which the one redirect URI cannot name.
+func (r *request) enterSignIn() error {
+	who, err := r.signedIn()
+	if err != nil {
+		return err
+	}
+	if r.org, err = r.service.ServerSignInOrg(r.Context(), who, r.FormValue("state")); err != nil {
+		return err
+	}
+	r.memberships, err = r.service.Organisations(r.Context(), who)
+	return err
+}
+
+func leaveToSignIn(r *request) error {
+	browser := r.cookie(browserCookie)
+	if browser == "" {
+		browser = rand.Text()
+	}
+	target, err := r.org.OpenServerSignIn(r.Context(), r.FormValue("state"), browser)
+	if err == nil {
+		r.setCookie(browserCookie, browser, time.Hour)
+	}
+	return r.done(err, target, "")
+}
+
+func returnFromSignIn(r *request) (err error) {
+	if err := r.enterSignIn(); err != nil {
+		// The code must not travel on in the address of the sign-in page.
+		r.URL.RawQuery = ""
+		return err
+	}
+	r.server, err = r.org.FinishServerSignIn(r.Context(), r.URL.Query(), r.cookie(browserCookie))
+	if err == nil || r.server.Slug == "" {
+		return r.done(err, r.serverURL(), "Server connected.")
+	}
+	r.refusal = r.explain(err)
+	r.failure = r.refusal.Message
+	return connectPage(r)
+}
+
+func (r *request) secretHint() string {
+	if r.Method == http.MethodPost && r.PostFormValue("client_secret") != "" {
+		return "Enter this again: secrets are never sent back to the browser."
+	}
+	return "It is stored encrypted and never shown again."
+}

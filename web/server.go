@@ -34,6 +34,14 @@ func (r *request) tabURL(label string) string {
 	return r.serverURL(strings.ToLower(label))
 }
 
+// typedCertificate is what the CA field shows. A private key that was pasted there is not sent back.
+func (r *request) typedCertificate(saved string) string {
+	if typed := r.typed("ca_certificate", saved); !strings.Contains(typed, "PRIVATE KEY") {
+		return typed
+	}
+	return saved
+}
+
 func serversPage(r *request) error {
 	servers, err := r.org.Servers(r.Context(), r.listPage())
 	if err != nil {
@@ -48,7 +56,9 @@ func settingsPage(r *request) error { return r.show(settingsView(r)) }
 
 func serverInput(r *request) (control.ServerInput, error) {
 	headers, err := parseHeaders(r.PostFormValue("headers"))
-	return control.ServerInput{Name: new(r.PostFormValue("name")), URL: new(r.PostFormValue("url")), Headers: headers}, err
+	return control.ServerInput{
+		Name: new(r.PostFormValue("name")), URL: new(r.PostFormValue("url")), Headers: headers, CACertificate: new(r.PostFormValue("ca_certificate")),
+	}, err
 }
 
 // parseHeaders reads "Name: value" lines; with none it returns nil. Its errors quote nothing, since any part may be a secret.

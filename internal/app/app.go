@@ -70,7 +70,7 @@ func New(ctx context.Context, cfg config.Config, listener net.Listener, log *slo
 		return nil, err
 	}
 
-	upstreams := upstream.NewPool(guard, keys)
+	upstreams := upstream.NewPool(guard, keys, a.db)
 	a.recorder = audit.NewRecorder(a.db, a.counters, log)
 	changed := func(version store.OrgVersion) { a.gateway.Changed(version) }
 	catalogues := catalogue.NewSyncer(a.db, upstreams, log, changed)

@@ -5,6 +5,7 @@ package catalogue
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -56,11 +57,14 @@ func (s *Syncer) Sync(ctx context.Context, orgID, serverID uuid.UUID) error {
 	if err != nil {
 		return err
 	}
-	listing, failure := s.list(ctx, org.Slug, asked, credentials)
+	listing, issuer, failure := s.list(ctx, org.Slug, asked, credentials)
 
 	return s.update(ctx, orgID, serverID, func(tx *store.Tx, server store.Server) (bool, error) {
 		if server.URL != asked.URL {
 			return false, nil // it moved meanwhile, so this listing is another server's
+		}
+		if err := tx.OfferOAuth(ctx, serverID, issuer); err != nil {
+			return false, err
 		}
 		if failure != nil {
 			server.Status, server.StatusDetail, server.QuietSyncs = store.ServerFailed, store.Text(failure.Error(), 500), server.QuietSyncs+1
@@ -70,14 +74,24 @@ func (s *Syncer) Sync(ctx context.Context, orgID, serverID uuid.UUID) error {
 	})
 }
 
-func (s *Syncer) list(ctx context.Context, orgSlug string, server store.Server, credentials []store.Credential) (upstream.Listing, error) {
+// Upstreams returns the pool through which servers are reached.
+func (s *Syncer) Upstreams() *upstream.Pool { return s.upstreams }
+
+// list also returns the issuer of a server that wants an OAuth sign-in.
+func (s *Syncer) list(ctx context.Context, orgSlug string, server store.Server, credentials []store.Credential) (_ upstream.Listing, issuer string, _ error) {
 	endpoint, err := s.upstreams.Endpoint(orgSlug, server, credentials)
 	if err != nil {
-		return upstream.Listing{}, err
+		return upstream.Listing{}, "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
-	return endpoint.List(ctx)
+	listing, err := endpoint.List(ctx)
+	if errors.Is(err, upstream.ErrUnauthorised) {
+		if provider, undiscovered := endpoint.Discover(ctx, ""); undiscovered == nil {
+			return listing, provider.Issuer, errors.New("the server answered 401 Unauthorized and asks for an OAuth sign-in; an admin must connect it")
+		}
+	}
+	return listing, "", err
 }
 
 // update runs work in its turn among the organisation's changes, and announces one if work made any.

@@ -20,6 +20,7 @@ type ServerInput struct {
 	TimeoutSeconds *int
 	PassHeaders    *[]string
 	Paused         *bool
+	CACertificate  *string
 	// Headers replaces all the headers that are sent to the server. An empty map clears them.
 	Headers map[string]string
 }
@@ -92,7 +93,7 @@ func (o *Org) UpdateServer(ctx context.Context, ref string, in ServerInput) (sto
 	server, err := changeIn(ctx, o, ManageServers, "server.update", ref, func(tx *store.Tx, before store.Server) (edit[store.Server], error) {
 		done, err := o.saveServer(ctx, tx, before, in)
 		done.before = &before
-		moved = err == nil && done.after.URL != before.URL
+		moved = err == nil && (done.after.URL != before.URL || done.after.CACertificate != before.CACertificate)
 		return done, err
 	})
 	if err != nil || (!moved && in.Headers == nil) {
@@ -115,6 +116,11 @@ func (o *Org) saveServer(ctx context.Context, tx *store.Tx, before store.Server,
 			return done, err
 		}
 	}
+	if server.URL != before.URL && !connectionFits(before.Connection, server.URL) {
+		if err := tx.DeleteServerConnection(ctx, server.ID); err != nil {
+			return done, err
+		}
+	}
 	if err := o.replaceHeaders(ctx, tx, server.ID, nil, in.Headers); err != nil {
 		return done, err
 	}
@@ -129,6 +135,7 @@ func (in ServerInput) applyTo(server store.Server) (_ store.Server, err error) {
 	assign(&server.TimeoutSeconds, in.TimeoutSeconds)
 	assign(&server.PassHeaders, in.PassHeaders)
 	assign(&server.Paused, in.Paused)
+	assign(&server.CACertificate, in.CACertificate)
 
 	if server.Name, err = cleanName("name", server.Name); err != nil {
 		return server, err
@@ -139,6 +146,9 @@ func (in ServerInput) applyTo(server store.Server) (_ store.Server, err error) {
 	}
 	if server.PassHeaders, err = upstream.PassHeaders(server.PassHeaders); err != nil {
 		return server, invalidBecause("pass_headers", err)
+	}
+	if server.CACertificate, err = upstream.CleanCertificates(server.CACertificate); err != nil {
+		return server, invalidBecause("ca_certificate", err)
 	}
 	if server.TimeoutSeconds < 1 || server.TimeoutSeconds > maxTimeoutSeconds {
 		return server, invalid("timeout_seconds", "The timeout must be from 1 to %d seconds.", maxTimeoutSeconds)

@@ -2,6 +2,7 @@
 package upstream
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"net/http"
@@ -10,26 +11,39 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/maypok86/otter/v2"
+	"golang.org/x/time/rate"
 
 	"github.com/toolgate/toolgate/internal/egress"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store"
 )
 
-// Pool keeps connections to servers. No two credentials share one.
+// Pool keeps connections to servers, and their access tokens. No two credentials share a connection.
 type Pool struct {
 	guard      *egress.Guard
 	keys       *secret.Keyring
-	transports *otter.Cache[uuid.UUID, *http.Transport]
+	db         *store.DB
+	transports *otter.Cache[transportKey, *http.Transport]
+	tokens     *otter.Cache[uuid.UUID, *tokens]
+}
+
+// transportKey keeps a connection from outliving the credentials or the trust that it was made under.
+type transportKey struct {
+	credential, connection uuid.UUID
+	authorities            [sha256.Size]byte
 }
 
 // NewPool returns a pool that dials through guard.
-func NewPool(guard *egress.Guard, keys *secret.Keyring) *Pool {
-	return &Pool{guard: guard, keys: keys, transports: otter.Must(&otter.Options[uuid.UUID, *http.Transport]{
-		MaximumSize:      10_000,
-		ExpiryCalculator: otter.ExpiryAccessing[uuid.UUID, *http.Transport](time.Hour),
-		OnDeletion:       func(gone otter.DeletionEvent[uuid.UUID, *http.Transport]) { gone.Value.CloseIdleConnections() },
-	})}
+func NewPool(guard *egress.Guard, keys *secret.Keyring, db *store.DB) *Pool {
+	return &Pool{
+		guard: guard, keys: keys, db: db,
+		transports: otter.Must(&otter.Options[transportKey, *http.Transport]{
+			MaximumSize:      10_000,
+			ExpiryCalculator: otter.ExpiryAccessing[transportKey, *http.Transport](time.Hour),
+			OnDeletion:       func(gone otter.DeletionEvent[transportKey, *http.Transport]) { gone.Value.CloseIdleConnections() },
+		}),
+		tokens: otter.Must(&otter.Options[uuid.UUID, *tokens]{MaximumSize: 10_000, ExpiryCalculator: otter.ExpiryAccessing[uuid.UUID, *tokens](2 * time.Hour)}),
+	}
 }
 
 // Endpoint is a server as one credential reaches it.
@@ -38,26 +52,40 @@ type Endpoint struct {
 	headers   http.Header
 	transport http.RoundTripper
 	client    *http.Client
+	tokens    *tokens // nil without OAuth
 }
 
 // Endpoint opens credentials for use with a server. Of two with the same header, the later wins.
+// The server's OAuth token comes after its own headers and before a grant's.
 func (p *Pool) Endpoint(orgSlug string, server store.Server, credentials []store.Credential) (*Endpoint, error) {
 	target, err := ParseURL(server.URL)
 	if err != nil {
 		return nil, err
 	}
 	endpoint := &Endpoint{URL: target, headers: http.Header{}}
-	poolKey := server.ID
+	poolKey := transportKey{credential: server.ID, authorities: sha256.Sum256([]byte(server.CACertificate))}
+	connection := server.Connection
 	for _, credential := range credentials {
 		headers, err := openHeaders(p.keys, credential)
 		if err != nil {
 			return nil, fmt.Errorf("the server's stored headers: %w", err)
 		}
 		maps.Copy(endpoint.headers, headers)
-		poolKey = credential.ID
+		poolKey.credential = credential.ID
+		if credential.GrantID != nil && headers["Authorization"] != nil {
+			connection = nil
+		}
+	}
+	if connection != nil {
+		poolKey.connection = connection.ID
+		endpoint.tokens, _ = p.tokens.ComputeIfAbsent(connection.ID, func() (*tokens, bool) {
+			return &tokens{db: p.db, keys: p.keys, org: server.OrgID, server: server.ID, id: connection.ID, scopeNotes: rate.Sometimes{Interval: time.Second}}, false
+		})
 	}
 	endpoint.transport, _ = p.transports.ComputeIfAbsent(poolKey, func() (*http.Transport, bool) {
-		return p.guard.Transport(orgSlug), false
+		transport := p.guard.Transport(orgSlug)
+		transport.TLSClientConfig = trusting(server.CACertificate)
+		return transport, false
 	})
 	endpoint.client = egress.Client(endpoint.transport)
 	return endpoint, nil
@@ -74,16 +102,49 @@ func Direct(rawURL string, typed map[string]string) (*Endpoint, error) {
 	return &Endpoint{URL: target, headers: headers, transport: http.DefaultTransport, client: egress.Client(http.DefaultTransport)}, err
 }
 
-// Do sends a request, first setting the configured headers on it.
+// Do sends a request, first setting the configured headers and any access token on it.
 func (e *Endpoint) Do(request *http.Request) (*http.Response, error) {
+	return e.send(request, e.client.Do)
+}
+
+// send tries once more, with a new token, after a 401: that status means the call did not run.
+func (e *Endpoint) send(request *http.Request, do func(*http.Request) (*http.Response, error)) (*http.Response, error) {
 	maps.Copy(request.Header, e.headers)
-	return e.client.Do(request)
+	if e.tokens == nil {
+		return do(request)
+	}
+	ctx := request.Context()
+	for rejected := ""; ; {
+		token, err := e.tokens.get(ctx, e, rejected)
+		if err != nil {
+			return nil, err
+		}
+		request.Header.Set("Authorization", "Bearer "+token)
+		response, err := do(request)
+		if err != nil {
+			return nil, err
+		}
+		if response.StatusCode == http.StatusForbidden {
+			e.tokens.noteScopes(ctx, response.Header)
+		}
+		repeatable := request.Body == nil || request.GetBody != nil
+		if response.StatusCode != http.StatusUnauthorized || rejected != "" || !repeatable {
+			return response, nil
+		}
+		_ = response.Body.Close()
+		rejected, request = token, request.Clone(ctx)
+		if request.GetBody != nil {
+			if request.Body, err = request.GetBody(); err != nil {
+				return nil, err
+			}
+		}
+	}
 }
 
 // Configures reports whether name is one of the configured headers.
 func (e *Endpoint) Configures(name string) bool {
 	_, set := e.headers[name]
-	return set
+	return set || e.tokens != nil && name == "Authorization"
 }
 
 // ParseURL checks a server's address.

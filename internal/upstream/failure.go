@@ -20,13 +20,18 @@ var (
 	errHeaderName = errors.New("a header's name may hold only letters, digits and hyphens, as in X-Api-Key")
 )
 
-// NeverSent reports whether err proves that a request did not leave this machine.
+// ErrUnauthorised says that the server answered a request for its catalogue with 401.
+var ErrUnauthorised = errors.New(explainStatus(http.StatusUnauthorized))
+
+// NeverSent reports whether err proves that a request did not leave this machine, or was turned away
+// for its token before it ran.
 func NeverSent(err error) bool {
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
 		return true
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return untrusted || errors.Is(err, http.ErrSchemeMismatch)
+	_, noToken := errors.AsType[*tokenError](err)
+	return untrusted || noToken || errors.Is(err, http.ErrSchemeMismatch)
 }
 
 // Explain says why a request to the endpoint failed, in words fit to show: it holds neither the
@@ -39,7 +44,7 @@ func (e *Endpoint) Explain(err error) string {
 		return fmt.Sprintf("the name %s could not be resolved; check the URL's spelling", lookup.Name)
 	}
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fmt.Sprintf("the server's certificate is not trusted (%v)", untrusted.Err)
+		return fmt.Sprintf("the server's certificate is not trusted (%v); if it has a CA of its own, give that in its settings", untrusted.Err)
 	}
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED):
@@ -57,6 +62,9 @@ func (e *Endpoint) Explain(err error) string {
 func (e *Endpoint) Conceal(text string) string {
 	// Shorter words are schemes such as Bearer, or settings such as true.
 	const shortestSecret = 8
+	if e.tokens != nil {
+		text = e.tokens.conceal(text)
+	}
 	for _, group := range []map[string][]string{e.headers, e.URL.Query()} {
 		for _, values := range group {
 			for word := range strings.FieldsSeq(strings.Join(values, " ")) {

@@ -92,12 +92,8 @@ func SealHeaders(keys *secret.Keyring, server uuid.UUID, grant *uuid.UUID, typed
 	return credential, nil
 }
 
-func openHeaders(keys *secret.Keyring, credential store.Credential) (headers http.Header, err error) {
-	plain, err := keys.Open(credential.Sealed, credentialRow(credential))
-	if err != nil {
-		return nil, err
-	}
-	return headers, json.Unmarshal(plain, &headers)
+func openHeaders(keys *secret.Keyring, credential store.Credential) (http.Header, error) {
+	return open[http.Header](keys, credential.Sealed, credentialRow(credential))
 }
 
 // credentialRow binds a sealed value to its row and to whom that row belongs.

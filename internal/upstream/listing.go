@@ -46,6 +46,10 @@ func (e *Endpoint) List(ctx context.Context) (Listing, error) {
 		return listing, nil
 	case probe.received.Load() > MaxCatalogueBytes:
 		return Listing{}, errTooLarge
+	case probe.noToken.Load() != nil:
+		return Listing{}, probe.noToken.Load()
+	case status == http.StatusUnauthorized:
+		return Listing{}, ErrUnauthorised
 	case status >= http.StatusBadRequest:
 		return Listing{}, errors.New(explainStatus(status))
 	}
@@ -151,13 +155,11 @@ type listingClient struct {
 	tap      toolTap
 	status   atomic.Int64
 	received atomic.Int64
+	noToken  atomic.Pointer[tokenError]
 }
 
 func (c *listingClient) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
-	for name, values := range c.endpoint.headers {
-		request.Header[name] = values
-	}
 	// The SDK sets this itself only on a connection that is not wrapped.
 	if revision := c.tap.negotiated(); revision != "" {
 		request.Header.Set(mcp.HeaderRevision, revision)
@@ -166,7 +168,10 @@ func (c *listingClient) RoundTrip(request *http.Request) (*http.Response, error)
 	if request.Method == http.MethodPost { // the DELETE that follows a failure says nothing about it
 		defer func() { c.status.Store(int64(status)) }()
 	}
-	response, err := c.endpoint.transport.RoundTrip(request)
+	response, err := c.endpoint.send(request, c.endpoint.transport.RoundTrip)
+	if noToken, ok := errors.AsType[*tokenError](err); ok {
+		c.noToken.Store(noToken)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,191 @@
+package control
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/upstream/oauth"
+	"github.com/toolgate/toolgate/store"
+)
+
+// Paths of Toolgate as an OAuth client of servers.
+const (
+	ConnectionCallbackPath = "/connect/callback"
+	// ClientDocumentPath lies under the REST API's root.
+	ClientDocumentPath = "/oauth-client.json"
+)
+
+// ConnectionInput says how to connect to a server. All of it is optional.
+type ConnectionInput struct {
+	GrantType    string   `json:"grant_type,omitempty" enum:"authorization_code,client_credentials" doc:"By default, authorization_code: a person signs in"`
+	Issuer       string   `json:"issuer,omitempty" doc:"The authorisation server, which the server must name. By default, the first that it names"`
+	ClientID     string   `json:"client_id,omitempty" doc:"A client that you registered there"`
+	ClientSecret string   `json:"client_secret,omitempty" doc:"Sealed and never returned"`
+	Scopes       []string `json:"scopes,omitempty" doc:"By default, those that the server asks for"`
+}
+
+// ConnectionStart is how far connecting got.
+type ConnectionStart struct {
+	Issuer    string   `json:"issuer"`
+	Scopes    []string `json:"scopes"`
+	SignInURL string   `json:"sign_in_url,omitempty" doc:"Open this in a browser, as the same admin, within 10 minutes. Absent if the server is now connected"`
+}
+
+// ClientDocument is how this installation presents itself to servers' authorisation servers.
+func (s *Service) ClientDocument() oauth.Self {
+	return oauth.NewSelf(s.publicAddress("/api/v1"+ClientDocumentPath), s.publicAddress(ConnectionCallbackPath))
+}
+
+func (s *Service) publicAddress(path string) string {
+	return strings.TrimRight(s.Config.PublicURL, "/") + path
+}
+
+// reached is a server with the means to talk to it and its authorisation server.
+type reached struct {
+	store.Server
+	endpoint *upstream.Endpoint
+	// held is the present authorisation, if there is one that can be opened.
+	held oauth.Authorisation
+}
+
+func (o *Org) reach(ctx context.Context, ref string) (reached, error) {
+	return readIn(ctx, o, ManageServers, ref, func(tx *store.Tx, server store.Server) (reached, error) {
+		found := reached{Server: server}
+		credentials, err := tx.Credentials(ctx, server.ID, nil)
+		if err != nil {
+			return found, err
+		}
+		if found.endpoint, err = o.service.catalogues.Upstreams().Endpoint(o.Slug, server, credentials); err != nil {
+			return found, invalidBecause("", err)
+		}
+		if server.Connection == nil {
+			return found, nil
+		}
+		row, err := tx.ServerConnection(ctx, server.Connection.ID)
+		// One that was sealed under a key now gone can still be replaced or removed.
+		found.held, _ = upstream.OpenConnection(o.service.keys, server.ID, row)
+		return found, err
+	})
+}
+
+// ConnectServer gets Toolgate an OAuth authorisation at a server, or begins the sign-in that will.
+// The present connection stays in use until the new one works.
+func (o *Org) ConnectServer(ctx context.Context, ref string, in ConnectionInput) (start ConnectionStart, _ error) {
+	server, err := o.reach(ctx, ref)
+	if err != nil {
+		return start, err
+	}
+	typed := oauth.Client{ID: strings.TrimSpace(in.ClientID), Secret: strings.TrimSpace(in.ClientSecret), Manual: true}
+	unattended := in.GrantType == oauth.ClientCredentials
+	switch {
+	case !unattended && in.GrantType != "" && in.GrantType != oauth.AuthorizationCode:
+		return start, invalid("grant_type", "The grant type must be authorization_code or client_credentials.")
+	case typed.ID == "" && typed.Secret != "":
+		return start, invalid("client_id", "A client secret needs its client ID.")
+	case unattended && typed.Secret == "" && (typed.ID != "" || !server.held.Client.Manual):
+		return start, invalid("client_secret", "Client credentials need a client ID and its secret.")
+	}
+	provider, err := server.endpoint.Discover(ctx, strings.TrimSpace(in.Issuer))
+	if err == nil && !unattended {
+		err = provider.CheckSignIn(o.service.ClientDocument())
+	}
+	if err != nil {
+		return start, notConnected(err)
+	}
+	known := server.held.Client
+	if typed.Issuer = provider.Issuer; typed.ID != "" {
+		known = typed
+	} else if server.Connection.Lost() && !known.Manual {
+		known = oauth.Client{} // the registration may be what was lost
+	}
+	client, err := server.endpoint.OAuth().Identify(ctx, provider, o.service.ClientDocument(), known)
+	if err != nil {
+		return start, notConnected(err)
+	}
+	scopes := chooseScopes(in.Scopes, provider, server.Connection)
+	if unattended {
+		granted, err := server.endpoint.OAuth().Renew(ctx, provider.Authorisation(oauth.ClientCredentials, client, scopes))
+		if err != nil {
+			return start, notConnected(err)
+		}
+		return ConnectionStart{Issuer: provider.Issuer, Scopes: scopes}, o.saveConnection(ctx, server.Server, granted)
+	}
+	state := o.ID.String() + "." + rand.Text()
+	signIn := provider.SignIn(o.service.ClientDocument(), client, scopes, state)
+	start = ConnectionStart{provider.Issuer, signIn.Scopes, o.service.publicAddress("/orgs/"+o.Slug+"/connect?") + url.Values{"state": {state}}.Encode()}
+	return start, o.beginSignIn(ctx, server.Server, state, signIn)
+}
+
+// notConnected passes on a cause that may open with a URL, so cannot be capitalised.
+func notConnected(cause error) error {
+	return invalid("", "Not connected: %s.", strings.TrimRight(store.Text(cause.Error(), 1000), ". "))
+}
+
+// chooseScopes keeps what an earlier connection to the same issuer had or lacked, unless a person chose.
+func chooseScopes(typed []string, provider oauth.Provider, before *store.ServerConnection) []string {
+	if len(typed) == 0 {
+		typed = provider.Scopes
+		if before != nil && before.Issuer == provider.Issuer {
+			typed = slices.Concat(typed, before.Scopes, before.WantedScopes)
+		}
+	}
+	scopes := strings.Fields(strings.Join(typed, " "))
+	slices.Sort(scopes)
+	return slices.Compact(scopes)
+}
+
+func (o *Org) saveConnection(ctx context.Context, server store.Server, granted oauth.Authorisation) error {
+	connection, err := upstream.SealConnection(o.service.keys, server.ID, granted)
+	if err != nil {
+		return err
+	}
+	connection.ConnectedBy = o.Who.User.Email
+	return o.replaceConnection(ctx, "server.connect", server.ID.String(), &connection)
+}
+
+// replaceConnection sets or, with nil, removes a server's connection, and reads the catalogue again.
+func (o *Org) replaceConnection(ctx context.Context, action, ref string, connection *store.ServerConnection) error {
+	_, err := changeIn(ctx, o, ManageServers, action, ref, func(tx *store.Tx, before store.Server) (done edit[store.Server], _ error) {
+		if err := tx.DeleteServerConnection(ctx, before.ID); err != nil {
+			return done, err
+		}
+		if connection != nil {
+			if !connectionFits(connection, before.URL) {
+				return done, notConnected(errors.New("the server's URL changed meanwhile"))
+			}
+			if err := tx.CreateServerConnection(ctx, before.ID, *connection); err != nil {
+				return done, err
+			}
+		}
+		after, err := o.server(ctx, tx, ref)
+		return edit[store.Server]{id: before.ID, name: before.Name, before: &before, after: &after}, err
+	})
+	if err == nil {
+		_, err = o.SyncServer(ctx, ref)
+	}
+	return err
+}
+
+// connectionFits reports whether a connection's tokens were issued for the server at address.
+func connectionFits(connection *store.ServerConnection, address string) bool {
+	target, err := upstream.ParseURL(address)
+	return err == nil && connection != nil && oauth.Identifies(connection.Resource, target)
+}
+
+// DisconnectServer forgets a server's tokens and client, and asks for the tokens to be revoked.
+func (o *Org) DisconnectServer(ctx context.Context, ref string) error {
+	server, err := o.reach(ctx, ref)
+	if err != nil {
+		return err
+	}
+	if err := o.replaceConnection(ctx, "server.disconnect", ref, nil); err != nil {
+		return err
+	}
+	server.endpoint.OAuth().Revoke(ctx, server.held)
+	return nil
+}

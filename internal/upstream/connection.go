@@ -1,0 +1,94 @@
+package upstream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/upstream/oauth"
+	"github.com/toolgate/toolgate/store"
+)
+
+const (
+	oauthTimeout     = 10 * time.Second
+	discoveryTimeout = 20 * time.Second
+)
+
+// OAuth returns the way to the server's authorisation server. It sends none of the configured headers.
+func (e *Endpoint) OAuth() oauth.Caller {
+	client := *e.client
+	client.Timeout = oauthTimeout
+	return oauth.Caller{HTTP: &client, Explain: e.Explain}
+}
+
+// Discover asks the server, without a token, where to get one. The issuer may be empty.
+func (e *Endpoint) Discover(ctx context.Context, issuer string) (oauth.Provider, error) {
+	ctx, cancel := context.WithTimeout(ctx, discoveryTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.URL.String(), strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`))
+	if err != nil {
+		return oauth.Provider{}, errNotHTTP
+	}
+	maps.Copy(request.Header, e.headers)
+	request.Header.Del("Authorization")
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Accept", "application/json, text/event-stream")
+	response, err := e.client.Do(request)
+	if err != nil {
+		return oauth.Provider{}, errors.New(e.Explain(err))
+	}
+	_ = response.Body.Close()
+	return e.OAuth().Discover(ctx, e.URL, oauth.Challenge(response.Header), issuer)
+}
+
+// SealConnection makes a server's new connection.
+func SealConnection(keys *secret.Keyring, server uuid.UUID, a oauth.Authorisation) (c store.ServerConnection, err error) {
+	c = store.ServerConnection{ID: store.NewID(), GrantType: a.GrantType, Issuer: a.Client.Issuer, Resource: a.Resource, ClientID: a.Client.ID, Scopes: a.Scopes}
+	c.Sealed, err = seal(keys, a, connectionRow(server, c.ID))
+	return c, err
+}
+
+// OpenConnection reverses [SealConnection].
+func OpenConnection(keys *secret.Keyring, server uuid.UUID, c store.ServerConnection) (oauth.Authorisation, error) {
+	return open[oauth.Authorisation](keys, c.Sealed, connectionRow(server, c.ID))
+}
+
+func connectionRow(server, id uuid.UUID) string {
+	return fmt.Sprint("server_connections/", id, "/", server)
+}
+
+// SealSignIn fills in a row's sealed part.
+func SealSignIn(keys *secret.Keyring, row store.ServerSignIn, s oauth.SignIn) (_ store.ServerSignIn, err error) {
+	row.Sealed, err = seal(keys, s, signInRow(row))
+	return row, err
+}
+
+// OpenSignIn reverses [SealSignIn].
+func OpenSignIn(keys *secret.Keyring, row store.ServerSignIn) (oauth.SignIn, error) {
+	return open[oauth.SignIn](keys, row.Sealed, signInRow(row))
+}
+
+func signInRow(row store.ServerSignIn) string {
+	return fmt.Sprintf("server_sign_ins/%s/%s/%x", row.ServerID, row.UserID, row.StateHash)
+}
+
+func seal[T any](keys *secret.Keyring, value T, row string) ([]byte, error) {
+	plain, err := json.Marshal(value)
+	return keys.Seal(plain, row), err
+}
+
+func open[T any](keys *secret.Keyring, sealed []byte, row string) (value T, err error) {
+	plain, err := keys.Open(sealed, row)
+	if err == nil {
+		err = json.Unmarshal(plain, &value)
+	}
+	return value, err
+}

@@ -1,0 +1,170 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+	"golang.org/x/sync/singleflight"
+	"golang.org/x/time/rate"
+
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/upstream/oauth"
+	"github.com/toolgate/toolgate/store"
+)
+
+const (
+	// renewalLock covers the request for a token and the attempts to store it.
+	renewalLock = 3 * oauthTimeout
+	lockPoll    = 50 * time.Millisecond
+)
+
+// tokenError says why there is no access token, so nothing was sent. It is fit to show.
+type tokenError struct{ reason string }
+
+func (e *tokenError) Error() string { return e.reason }
+
+var (
+	errDisconnected = &tokenError{"Toolgate's connection to the server has just changed; try again"}
+	errTokenStore   = &tokenError{"Toolgate could not reach its store of the server's tokens"}
+	errTokenWait    = &tokenError{"the server's access token was not renewed in time"}
+)
+
+func lostError(cause string) *tokenError {
+	return &tokenError{"Toolgate's authorisation at the server was lost (" + cause + "); an admin must connect it again"}
+}
+
+// tokens is one node's hold on a connection's access token.
+type tokens struct {
+	db              *store.DB
+	keys            *secret.Keyring
+	org, server, id uuid.UUID
+
+	current, previous atomic.Pointer[oauth.Authorisation]
+	lost              atomic.Pointer[tokenError]
+	renewals          singleflight.Group
+	scopeNotes        rate.Sometimes
+}
+
+// get returns an access token. It differs from the rejected one if another can be had.
+func (t *tokens) get(ctx context.Context, e *Endpoint, rejected string) (string, error) {
+	if lost := t.lost.Load(); lost != nil {
+		return "", lost
+	}
+	if held := t.current.Load(); held != nil && usable(held, rejected) {
+		return held.AccessToken, nil
+	}
+	// A renewal outlives its caller: the old refresh token is spent, so the new one must be stored.
+	renewal := t.renewals.DoChan(rejected, func() (any, error) { return t.load(context.WithoutCancel(ctx), e.OAuth(), rejected) })
+	select {
+	case result := <-renewal:
+		return result.Val.(string), result.Err
+	case <-ctx.Done():
+		return "", errTokenWait
+	}
+}
+
+func usable(a *oauth.Authorisation, rejected string) bool {
+	return a.Fresh() && (a.AccessToken != rejected || !a.Renewable())
+}
+
+// load takes the stored token if it will do. If not, it renews it or waits for the node that does.
+func (t *tokens) load(ctx context.Context, caller oauth.Caller, rejected string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, renewalLock+time.Second)
+	defer cancel()
+	for pause := lockPoll; ; pause = min(2*pause, time.Second) {
+		row, err := store.Read(ctx, t.db, t.org, func(tx *store.Tx) (store.ServerConnection, error) { return tx.ServerConnection(ctx, t.id) })
+		switch {
+		case errors.Is(err, store.ErrNotFound):
+			return "", errDisconnected
+		case err != nil:
+			return "", errTokenStore
+		case row.Lost():
+			t.lost.Store(lostError(row.StatusDetail))
+			return "", t.lost.Load()
+		}
+		stored, err := OpenConnection(t.keys, t.server, row)
+		if err != nil {
+			return "", &tokenError{"the server's stored tokens: " + err.Error()}
+		}
+		if usable(&stored, rejected) {
+			return t.hold(stored), nil
+		}
+		err = t.db.Org(ctx, t.org, func(tx *store.Tx) error { return tx.LockServerConnection(ctx, row, renewalLock) })
+		if err == nil {
+			return t.renew(context.WithoutCancel(ctx), caller, row, stored)
+		}
+		if !errors.Is(err, store.ErrNotFound) {
+			return "", errTokenStore
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return "", errTokenWait
+		}
+	}
+}
+
+// renew runs under the connection's lock, and releases it.
+func (t *tokens) renew(ctx context.Context, caller oauth.Caller, row store.ServerConnection, stored oauth.Authorisation) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, renewalLock)
+	defer cancel()
+	renewed, failure := caller.Renew(ctx, stored)
+	if _, refused := errors.AsType[*oauth.RefusedError](failure); refused {
+		row.Status, row.StatusDetail = "lost", failure.Error()
+	}
+	sealed, err := seal(t.keys, renewed, connectionRow(t.server, t.id))
+	if err != nil {
+		return "", errTokenStore
+	}
+	for t.db.Org(ctx, t.org, func(tx *store.Tx) error { return tx.UnlockServerConnection(ctx, row, sealed) }) != nil {
+		select {
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+			return "", errTokenStore
+		}
+	}
+	switch {
+	case row.Lost():
+		t.lost.Store(lostError(row.StatusDetail))
+		return "", t.lost.Load()
+	case failure != nil:
+		return "", &tokenError{"the server's access token could not be renewed: " + failure.Error()}
+	}
+	return t.hold(renewed), nil
+}
+
+func (t *tokens) hold(a oauth.Authorisation) string {
+	t.previous.Store(t.current.Swap(&a))
+	return a.AccessToken
+}
+
+// conceal takes the tokens that calls in flight may carry out of text.
+func (t *tokens) conceal(text string) string {
+	for _, held := range []*oauth.Authorisation{t.current.Load(), t.previous.Load()} {
+		if held != nil {
+			text = strings.ReplaceAll(text, held.AccessToken, "[concealed]")
+		}
+	}
+	return text
+}
+
+// noteScopes remembers what a 403 asks for, for the next person who connects.
+func (t *tokens) noteScopes(ctx context.Context, header http.Header) {
+	challenge := oauth.Challenge(header)
+	if challenge["error"] != "insufficient_scope" || len(challenge["scope"]) > 1000 {
+		return
+	}
+	t.scopeNotes.Do(func() {
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		// If this fails, a later refusal says the same.
+		_ = t.db.Org(ctx, t.org, func(tx *store.Tx) error {
+			return tx.WantScopes(ctx, t.id, strings.Fields(t.conceal(challenge["scope"])))
+		})
+	})
+}
