@@ -33,8 +33,9 @@ func (o ServerOptions) input(name, url *string) control.ServerInput {
 }
 
 type newServer struct {
-	Name string `json:"name"`
-	URL  string `json:"url" doc:"The server's Streamable HTTP endpoint"`
+	Name   string `json:"name"`
+	URL    string `json:"url,omitempty" doc:"The server's Streamable HTTP endpoint"`
+	Bridge bool   `json:"bridge,omitempty" doc:"Reach the server through toolgate bridge, in place of a URL"`
 	ServerOptions
 }
 
@@ -54,8 +55,13 @@ func serverRoutes(rs routes) {
 	handle(rs, create(orgPath+"/servers", "Register a server"), func(ctx context.Context, in *struct {
 		InOrg
 		Body newServer
-	}) (store.Server, error) {
-		return org(ctx).CreateServer(ctx, in.Body.input(&in.Body.Name, &in.Body.URL))
+	}) (control.IssuedServer, error) {
+		input := in.Body.input(&in.Body.Name, &in.Body.URL)
+		input.Bridge = in.Body.Bridge
+		return org(ctx).CreateServer(ctx, input)
+	})
+	handle(rs, post(serverPath+"/bridge-token", "Issue a bridge token"), func(ctx context.Context, in *InServer) (control.IssuedServer, error) {
+		return org(ctx).IssueBridgeToken(ctx, in.Server)
 	})
 	handle(rs, get(serverPath, "Get a server"), func(ctx context.Context, in *InServer) (store.Server, error) {
 		return org(ctx).Server(ctx, in.Server)

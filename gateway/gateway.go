@@ -17,6 +17,7 @@ import (
 	"github.com/toolgate/toolgate/internal/config"
 	"github.com/toolgate/toolgate/internal/limit"
 	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/tunnel"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/store"
 )
@@ -27,6 +28,7 @@ type Parts struct {
 	DB         *store.DB
 	Keys       *secret.Keyring
 	Upstreams  *upstream.Pool
+	Bridges    *tunnel.Hub
 	Catalogues *catalogue.Syncer
 	Counters   limit.Store
 	Recorder   *audit.Recorder
@@ -50,11 +52,13 @@ func New(parts Parts) *Gateway {
 	return g
 }
 
-// Mount adds the proxy URLs to a router.
+// Mount adds the proxy URLs, and the addresses that bridges use, to a router.
 func (g *Gateway) Mount(router chi.Router) {
 	proxy := g.checkOrigin(http.HandlerFunc(g.serve))
 	router.Handle("/mcp/{org}/{server}", proxy)
 	router.Handle("/mcp/{org}/{server}/", proxy)
+	router.Get("/bridge/{org}/{server}", g.serveBridge)
+	router.Get(tunnel.HopPath, g.Bridges.ServeHop)
 }
 
 // Run does the gateway's background work until ctx ends.

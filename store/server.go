@@ -24,6 +24,7 @@ type ServerStatus string
 const (
 	ServerPending ServerStatus = "pending"
 	ServerOK      ServerStatus = "ok"
+	ServerOffline ServerStatus = "offline" // of a bridge; never stored
 	ServerFailed  ServerStatus = "error"
 )
 
@@ -35,12 +36,16 @@ type Server struct {
 	Name             string       `json:"name"`
 	URL              string       `json:"url"`
 	ProxyURL         string       `json:"proxy_url" db:"-" doc:"Where agents connect"`
+	Bridge           bool         `json:"bridge" doc:"Reached through a bridge, and not at a URL"`
+	BridgeURL        string       `json:"bridge_url,omitempty" db:"-" doc:"Where the bridge connects"`
+	BridgeOnline     bool         `json:"bridge_online" db:"-"`
+	BridgeTokenHash  []byte       `json:"-"`
 	OnChange         OnChange     `json:"on_change" enum:"keep,block,accept"`
 	TimeoutSeconds   int          `json:"timeout_seconds"`
 	HeaderNames      []string     `json:"header_names" doc:"Names of the sealed headers sent to the server"`
 	PassHeaders      []string     `json:"pass_headers" doc:"Further headers that may cross the gateway"`
 	Paused           bool         `json:"paused"`
-	Status           ServerStatus `json:"status" enum:"pending,ok,error"`
+	Status           ServerStatus `json:"status" enum:"pending,ok,error,offline"`
 	StatusDetail     string       `json:"status_detail" doc:"Why the catalogue could not be read"`
 	ReportedName     string       `json:"reported_name"`
 	ReportedVersion  string       `json:"reported_version"`
@@ -61,7 +66,7 @@ type Server struct {
 }
 
 const selectServers = `
-	SELECT s.*,
+	SELECT s.*, s.bridge_token_hash IS NOT NULL AS bridge,
 		(SELECT to_json(c) FROM (SELECT ` + connectionColumns + ` FROM server_connections WHERE server_id = s.id) c) AS connection,
 		coalesce((SELECT header_names FROM credentials WHERE server_id = s.id AND grant_id IS NULL), '{}') AS header_names,
 		(SELECT count(*) FROM tools WHERE server_id = s.id AND status <> 'removed') AS tool_count,

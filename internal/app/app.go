@@ -24,6 +24,7 @@ import (
 	"github.com/toolgate/toolgate/internal/jobs"
 	"github.com/toolgate/toolgate/internal/limit"
 	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/tunnel"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/store"
 	"github.com/toolgate/toolgate/web"
@@ -42,6 +43,7 @@ type App struct {
 	recorder *audit.Recorder
 	gateway  *gateway.Gateway
 	jobs     *jobs.Workers
+	bridges  *tunnel.Hub
 	stopping atomic.Bool
 }
 
@@ -49,6 +51,7 @@ type App struct {
 func New(ctx context.Context, cfg config.Config, listener net.Listener, log *slog.Logger) (*App, error) {
 	cfg.PublicURL = cmp.Or(cfg.PublicURL, baseURL(listener.Addr()))
 	cfg.GatewayURL = cmp.Or(cfg.GatewayURL, cfg.PublicURL)
+	cfg.AdvertiseURL = cmp.Or(cfg.AdvertiseURL, ownURL(listener.Addr()))
 	keys, err := secret.ParseKeys(cfg.SecretKey)
 	if err != nil {
 		return nil, err
@@ -70,15 +73,20 @@ func New(ctx context.Context, cfg config.Config, listener net.Listener, log *slo
 		return nil, err
 	}
 
-	upstreams := upstream.NewPool(guard, keys, a.db)
+	a.bridges = tunnel.NewHub(cfg.AdvertiseURL, a.counters, keys)
+	upstreams := upstream.NewPool(guard, keys, a.db, a.bridges)
 	a.recorder = audit.NewRecorder(a.db, a.counters, log)
 	changed := func(version store.OrgVersion) { a.gateway.Changed(version) }
 	catalogues := catalogue.NewSyncer(a.db, upstreams, log, changed)
 	a.jobs = &jobs.Workers{DB: a.db, Catalogues: catalogues, Log: log}
 	a.gateway = gateway.New(gateway.Parts{
-		Config: cfg, DB: a.db, Keys: keys, Upstreams: upstreams, Catalogues: catalogues, Counters: a.counters, Recorder: a.recorder, Log: log,
+		Config: cfg, DB: a.db, Keys: keys, Upstreams: upstreams, Bridges: a.bridges,
+		Catalogues: catalogues, Counters: a.counters, Recorder: a.recorder, Log: log,
 	})
-	a.Control = control.New(control.Parts{Config: cfg, Guard: guard, DB: a.db, Keys: keys, Catalogues: catalogues, Counters: a.counters, Changed: a.gateway.Changed})
+	a.Control = control.New(control.Parts{
+		Config: cfg, Guard: guard, DB: a.db, Keys: keys, Upstreams: upstreams, Bridges: a.bridges,
+		Catalogues: catalogues, Counters: a.counters, Changed: a.gateway.Changed,
+	})
 	return a, nil
 }
 
@@ -95,6 +103,19 @@ func baseURL(address net.Addr) string {
 		return "http://localhost:" + strconv.Itoa(tcp.Port)
 	}
 	return "http://" + address.String()
+}
+
+// ownURL is how other machines reach a listener: for one on every address, at this machine's first.
+func ownURL(address net.Addr) string {
+	if tcp, ok := address.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
+		own, _ := net.InterfaceAddrs()
+		for _, candidate := range own {
+			if network, ok := candidate.(*net.IPNet); ok && network.IP.IsGlobalUnicast() {
+				return baseURL(&net.TCPAddr{IP: network.IP, Port: tcp.Port})
+			}
+		}
+	}
+	return baseURL(address)
 }
 
 func (a *App) routes() http.Handler {

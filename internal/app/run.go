@@ -58,10 +58,12 @@ func (a *App) serve(ctx context.Context) error {
 
 	a.stopping.Store(true)
 	a.gateway.Drain()
+	a.bridges.Drain(requests)
 	// Calls that outlast the drain are cancelled, and get a moment to be recorded.
 	defer time.AfterFunc(drainTimeout, abandon).Stop()
 	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout+2*time.Second)
 	defer cancel()
+	defer a.bridges.Close(requests)
 	if server.Shutdown(patience) != nil {
 		return server.Close()
 	}

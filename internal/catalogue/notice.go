@@ -39,6 +39,19 @@ func (s *Syncer) SyncSoon(ctx context.Context, org, server uuid.UUID) {
 	})
 }
 
+// SyncNow starts a sync, because the server has just become reachable. It does not wait.
+func (s *Syncer) SyncNow(ctx context.Context, org, server uuid.UUID) {
+	if !s.paceOf(server).sightings.Allow() {
+		s.SyncSoon(ctx, org, server)
+		return
+	}
+	go func() {
+		if err := s.Sync(ctx, org, server); err != nil {
+			s.SyncSoon(ctx, org, server)
+		}
+	}()
+}
+
 // TakeIn records tools that a proxied list showed. What it cannot record now, a later list brings again.
 func (s *Syncer) TakeIn(ctx context.Context, org, server uuid.UUID, tools []mcp.Tool) {
 	if !s.paceOf(server).sightings.Allow() {

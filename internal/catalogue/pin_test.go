@@ -183,7 +183,7 @@ func TestTheReferenceServerNeedsNoReviewWhateverTheClient(t *testing.T) {
 	t.Parallel()
 	server := stack.Start(t).SignUp().Register(testenv.Everything(t))
 	agent := server.Agent(server.Get("/recommended-policy").Text("document"))
-	for _, capabilities := range []*sdk.ClientCapabilities{{}, {Sampling: &sdk.SamplingCapabilities{}, Elicitation: &sdk.ElicitationCapabilities{}}} {
+	for _, capabilities := range []*sdk.ClientCapabilities{{}, {Sampling: &sdk.SamplingCapabilities{}, Elicitation: &sdk.ElicitationCapabilities{}}} { //nolint:staticcheck // the server looks for it
 		session := agent.Connect(&sdk.ClientOptions{Capabilities: capabilities})
 		tools, toolsErr := session.ListTools(t.Context(), nil)
 		prompts, promptsErr := session.ListPrompts(t.Context(), nil)

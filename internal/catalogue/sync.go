@@ -74,9 +74,6 @@ func (s *Syncer) Sync(ctx context.Context, orgID, serverID uuid.UUID) error {
 	})
 }
 
-// Upstreams returns the pool through which servers are reached.
-func (s *Syncer) Upstreams() *upstream.Pool { return s.upstreams }
-
 // list also returns the issuer of a server that wants an OAuth sign-in.
 func (s *Syncer) list(ctx context.Context, orgSlug string, server store.Server, credentials []store.Credential) (_ upstream.Listing, issuer string, _ error) {
 	endpoint, err := s.upstreams.Endpoint(orgSlug, server, credentials)
@@ -86,7 +83,7 @@ func (s *Syncer) list(ctx context.Context, orgSlug string, server store.Server, 
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 	listing, err := endpoint.List(ctx)
-	if errors.Is(err, upstream.ErrUnauthorised) {
+	if errors.Is(err, upstream.ErrUnauthorised) && !server.Bridge {
 		if provider, undiscovered := endpoint.Discover(ctx, ""); undiscovered == nil {
 			return listing, provider.Issuer, errors.New("the server answered 401 Unauthorized and asks for an OAuth sign-in; an admin must connect it")
 		}

@@ -31,6 +31,8 @@ type Config struct {
 	// PublicURL and GatewayURL have no final slash. Empty means the bound address.
 	PublicURL  string
 	GatewayURL string
+	// AdvertiseURL is where other nodes reach this one.
+	AdvertiseURL string
 	// AllowNetworks is a comma-separated list, which package egress parses.
 	AllowNetworks string
 

@@ -61,6 +61,10 @@ var settings = []setting{
 		set: func(c *Config, v string) (err error) { c.GatewayURL, err = baseURL(v); return err },
 	},
 	{
+		name: "advertise-url", usage: "`URL` at which other nodes reach this one, if not the listen address",
+		set: func(c *Config, v string) (err error) { c.AdvertiseURL, err = baseURL(v); return err },
+	},
+	{
 		name: "allow-networks", usage: "private `CIDRS` that servers may be in, comma-separated; slug=CIDR opens one to one organisation",
 		set: func(c *Config, v string) error {
 			c.AllowNetworks = v

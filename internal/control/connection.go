@@ -60,7 +60,7 @@ func (o *Org) reach(ctx context.Context, ref string) (reached, error) {
 		if err != nil {
 			return found, err
 		}
-		if found.endpoint, err = o.service.catalogues.Upstreams().Endpoint(o.Slug, server, credentials); err != nil {
+		if found.endpoint, err = o.service.upstreams.Endpoint(o.Slug, server, credentials); err != nil {
 			return found, invalidBecause("", err)
 		}
 		if server.Connection == nil {

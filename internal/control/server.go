@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/store"
 )
@@ -23,6 +24,10 @@ type ServerInput struct {
 	CACertificate  *string
 	// Headers replaces all the headers that are sent to the server. An empty map clears them.
 	Headers map[string]string
+	// Bridge asks for a new server to be reached through a bridge, in place of a URL.
+	Bridge bool
+
+	bridgeToken []byte
 }
 
 // proxyURL is where agents reach the server with this slug.
@@ -61,17 +66,24 @@ func (o *Org) Servers(ctx context.Context, page store.Page) (store.List[store.Se
 	servers, err := read(ctx, o, View, func(tx *store.Tx) (store.List[store.Server], error) { return tx.Servers(ctx, page) })
 	for i := range servers.Items {
 		servers.Items[i].ProxyURL = o.proxyURL(servers.Items[i].Slug)
+		o.showBridge(ctx, &servers.Items[i])
 	}
 	return servers, err
 }
 
 // Server finds a server by id or slug.
 func (o *Org) Server(ctx context.Context, ref string) (store.Server, error) {
-	return read(ctx, o, View, func(tx *store.Tx) (store.Server, error) { return o.server(ctx, tx, ref) })
+	server, err := read(ctx, o, View, func(tx *store.Tx) (store.Server, error) { return o.server(ctx, tx, ref) })
+	o.showBridge(ctx, &server)
+	return server, err
 }
 
 // CreateServer registers a server and tries its catalogue. One that is down is saved all the same.
-func (o *Org) CreateServer(ctx context.Context, in ServerInput) (store.Server, error) {
+func (o *Org) CreateServer(ctx context.Context, in ServerInput) (IssuedServer, error) {
+	token, hash := secret.BridgeToken.New()
+	if in.Bridge {
+		in.bridgeToken = hash[:]
+	}
 	server, err := change(ctx, o, ManageServers, "server.create", func(tx *store.Tx) (done edit[store.Server], _ error) {
 		var name string
 		assign(&name, in.Name)
@@ -82,9 +94,14 @@ func (o *Org) CreateServer(ctx context.Context, in ServerInput) (store.Server, e
 		return o.saveServer(ctx, tx, blank, in)
 	})
 	if err != nil {
-		return server, err
+		return IssuedServer{}, err
 	}
-	return o.SyncServer(ctx, server.Slug)
+	if in.Bridge {
+		o.showBridge(ctx, &server)
+		return IssuedServer{server, token}, nil
+	}
+	server, err = o.SyncServer(ctx, server.Slug)
+	return IssuedServer{Server: server}, err
 }
 
 // UpdateServer changes a server's settings, and reads its catalogue again if they say how to reach it.
@@ -97,6 +114,7 @@ func (o *Org) UpdateServer(ctx context.Context, ref string, in ServerInput) (sto
 		return done, err
 	})
 	if err != nil || (!moved && in.Headers == nil) {
+		o.showBridge(ctx, &server)
 		return server, err
 	}
 	return o.SyncServer(ctx, ref)
@@ -110,8 +128,11 @@ func (o *Org) saveServer(ctx context.Context, tx *store.Tx, before store.Server,
 	if err := tx.UpdateServer(ctx, server); err != nil {
 		return done, err
 	}
+	if err := tx.SetBridgeToken(ctx, server.ID, server.BridgeTokenHash); err != nil {
+		return done, err
+	}
 	// Otherwise, whoever may edit the URL could have the credentials sent to them.
-	if !sameOrigin(before.URL, server.URL) {
+	if before.URL != server.URL && !sameOrigin(before.URL, server.URL) {
 		if err := tx.DeleteAllCredentials(ctx, server.ID); err != nil {
 			return done, err
 		}
@@ -141,7 +162,15 @@ func (in ServerInput) applyTo(server store.Server) (_ store.Server, err error) {
 		return server, err
 	}
 	server.URL = strings.TrimSpace(server.URL)
-	if _, err := upstream.ParseURL(server.URL); err != nil {
+	switch {
+	case in.Bridge && server.URL != "":
+		return server, invalid("url", "A server has a URL or a bridge, not both.")
+	case in.bridgeToken != nil:
+		server.URL, server.BridgeTokenHash = "", in.bridgeToken
+	case server.URL != "":
+		server.BridgeTokenHash = nil
+	}
+	if _, err := upstream.ParseURL(server.URL); err != nil && server.BridgeTokenHash == nil {
 		return server, invalidBecause("url", err)
 	}
 	if server.PassHeaders, err = upstream.PassHeaders(server.PassHeaders); err != nil {

@@ -10,6 +10,8 @@ import (
 	"github.com/toolgate/toolgate/internal/egress"
 	"github.com/toolgate/toolgate/internal/limit"
 	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/tunnel"
+	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -19,6 +21,8 @@ type Service struct {
 
 	db         *store.DB
 	keys       *secret.Keyring
+	upstreams  *upstream.Pool
+	bridges    *tunnel.Hub
 	catalogues *catalogue.Syncer
 	counters   limit.Store
 	documents  clientDocuments
@@ -30,6 +34,8 @@ type Parts struct {
 	Config     config.Config
 	DB         *store.DB
 	Keys       *secret.Keyring
+	Upstreams  *upstream.Pool
+	Bridges    *tunnel.Hub
 	Catalogues *catalogue.Syncer
 	Counters   limit.Store
 	Guard      *egress.Guard
@@ -39,5 +45,6 @@ type Parts struct {
 
 // New returns the control plane.
 func New(parts Parts) *Service {
-	return &Service{Config: parts.Config, documents: newClientDocuments(parts.Guard), db: parts.DB, keys: parts.Keys, catalogues: parts.Catalogues, counters: parts.Counters, changed: parts.Changed}
+	return &Service{Config: parts.Config, documents: newClientDocuments(parts.Guard), db: parts.DB, keys: parts.Keys,
+		upstreams: parts.Upstreams, bridges: parts.Bridges, catalogues: parts.Catalogues, counters: parts.Counters, changed: parts.Changed}
 }

@@ -69,7 +69,9 @@ func (d *Demo) setUp(ctx context.Context, service *control.Service, folder *devd
 	}
 	server, err := org.UpdateServer(ctx, serverSlug, control.ServerInput{URL: &url})
 	if refused(err, control.NotFound) {
-		server, err = org.CreateServer(ctx, control.ServerInput{Name: new(serverName), URL: &url})
+		var made control.IssuedServer
+		made, err = org.CreateServer(ctx, control.ServerInput{Name: new(serverName), URL: &url})
+		server = made.Server
 	}
 	if err != nil {
 		return err

@@ -29,11 +29,25 @@ func (r *Redis) Recall(ctx context.Context, org uuid.UUID, key string) (bool, er
 }
 
 func (r *Redis) fact(ctx context.Context, script *redis.Script, org uuid.UUID, key string, args ...any) (bool, error) {
-	answer, err := r.calls.run(ctx, script, []string{orgPrefix(org) + "fact:" + key}, args...).Bool()
+	answer, err := r.calls.run(ctx, script, factKey(org, key), args...).Bool()
 	if err != nil {
 		return false, fmt.Errorf("ask Redis: %w", err)
 	}
 	return answer, nil
+}
+
+func factKey(org uuid.UUID, key string) []string { return []string{orgPrefix(org) + "fact:" + key} }
+
+type fact struct {
+	value string
+	until time.Time
+}
+
+func (m *Memory) fact(org uuid.UUID, key string) (value string, known bool) {
+	if found := m.facts[orgKey{org, key}]; m.now().Before(found.until) {
+		return found.value, true
+	}
+	return "", false
 }
 
 type orgKey struct {
@@ -47,12 +61,12 @@ func (m *Memory) Remember(_ context.Context, org uuid.UUID, key string, ttl time
 	defer m.mu.Unlock()
 	now := m.now()
 	if len(m.facts)%1024 == 0 {
-		maps.DeleteFunc(m.facts, func(_ orgKey, until time.Time) bool { return !now.Before(until) })
+		maps.DeleteFunc(m.facts, func(_ orgKey, old fact) bool { return !now.Before(old.until) })
 	}
-	if now.Before(m.facts[orgKey{org, key}]) {
+	if _, known := m.fact(org, key); known {
 		return false, nil
 	}
-	m.facts[orgKey{org, key}] = now.Add(ttl)
+	m.facts[orgKey{org, key}] = fact{until: now.Add(ttl)}
 	return true, nil
 }
 
@@ -60,5 +74,6 @@ func (m *Memory) Remember(_ context.Context, org uuid.UUID, key string, ttl time
 func (m *Memory) Recall(_ context.Context, org uuid.UUID, key string) (bool, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.now().Before(m.facts[orgKey{org, key}]), nil
+	_, known := m.fact(org, key)
+	return known, nil
 }

@@ -83,6 +83,12 @@ type Store interface {
 	Remember(ctx context.Context, org uuid.UUID, key string, ttl time.Duration) (first bool, _ error)
 	// Recall reports whether a key is still remembered.
 	Recall(ctx context.Context, org uuid.UUID, key string) (bool, error)
+	// Hold makes holder the key's for a while, unless another has it and seize is false.
+	Hold(ctx context.Context, org uuid.UUID, key, holder string, ttl time.Duration, seize bool) (held bool, _ error)
+	// Holder returns who holds a key, or "".
+	Holder(ctx context.Context, org uuid.UUID, key string) (string, error)
+	// Release lets go of a key, if holder has it.
+	Release(ctx context.Context, org uuid.UUID, key, holder string) error
 	// Usage returns the total of each counter, in ten-thousandths.
 	Usage(ctx context.Context, org uuid.UUID, counters []Counter) ([]int64, error)
 	// Reset empties a counter.

@@ -22,7 +22,7 @@ type Memory struct {
 	calls     map[orgCall]callState
 	entries   map[orgCall]int // sizes only: no other node could ever sweep them
 	journals  map[uuid.UUID]int
-	facts     map[orgKey]time.Time // when each is forgotten
+	facts     map[orgKey]fact
 	nextPurge int64
 }
 
@@ -43,7 +43,7 @@ func NewMemory(now func() time.Time) *Memory {
 	return &Memory{
 		now: now, journalCap: journalBytes,
 		counters: map[orgCounter]buckets{}, calls: map[orgCall]callState{},
-		entries: map[orgCall]int{}, journals: map[uuid.UUID]int{}, facts: map[orgKey]time.Time{},
+		entries: map[orgCall]int{}, journals: map[uuid.UUID]int{}, facts: map[orgKey]fact{},
 	}
 }
 

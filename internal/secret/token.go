@@ -13,6 +13,9 @@ type TokenKind string
 // GrantToken opens a proxy URL.
 const GrantToken TokenKind = "tgg_"
 
+// BridgeToken lets a bridge serve one server.
+const BridgeToken TokenKind = "tgb_"
+
 const tokenBytes = 30
 
 // TokenHash is all that is stored of a token. Tokens are random, so a fast hash is enough.

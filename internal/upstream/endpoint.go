@@ -15,6 +15,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/egress"
 	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/tunnel"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -23,6 +24,7 @@ type Pool struct {
 	guard      *egress.Guard
 	keys       *secret.Keyring
 	db         *store.DB
+	bridges    *tunnel.Hub
 	transports *otter.Cache[transportKey, *http.Transport]
 	tokens     *otter.Cache[uuid.UUID, *tokens]
 }
@@ -33,10 +35,10 @@ type transportKey struct {
 	authorities            [sha256.Size]byte
 }
 
-// NewPool returns a pool that dials through guard.
-func NewPool(guard *egress.Guard, keys *secret.Keyring, db *store.DB) *Pool {
+// NewPool returns a pool that dials through guard, or reaches a bridged server through bridges.
+func NewPool(guard *egress.Guard, keys *secret.Keyring, db *store.DB, bridges *tunnel.Hub) *Pool {
 	return &Pool{
-		guard: guard, keys: keys, db: db,
+		guard: guard, keys: keys, db: db, bridges: bridges,
 		transports: otter.Must(&otter.Options[transportKey, *http.Transport]{
 			MaximumSize:      10_000,
 			ExpiryCalculator: otter.ExpiryAccessing[transportKey, *http.Transport](time.Hour),
@@ -58,6 +60,9 @@ type Endpoint struct {
 // Endpoint opens credentials for use with a server. Of two with the same header, the later wins.
 // The server's OAuth token comes after its own headers and before a grant's.
 func (p *Pool) Endpoint(orgSlug string, server store.Server, credentials []store.Credential) (*Endpoint, error) {
+	if server.Bridge {
+		server.URL = tunnel.SourceURL
+	}
 	target, err := ParseURL(server.URL)
 	if err != nil {
 		return nil, err
@@ -87,6 +92,9 @@ func (p *Pool) Endpoint(orgSlug string, server store.Server, credentials []store
 		transport.TLSClientConfig = trusting(server.CACertificate)
 		return transport, false
 	})
+	if server.Bridge {
+		endpoint.transport = p.bridges.Transport(tunnel.Server{Org: server.OrgID, ID: server.ID})
+	}
 	endpoint.client = egress.Client(endpoint.transport)
 	return endpoint, nil
 }

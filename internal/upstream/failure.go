@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/tunnel"
 )
 
 var (
@@ -37,6 +38,9 @@ func NeverSent(err error) bool {
 // Explain says why a request to the endpoint failed, in words fit to show: it holds neither the
 // URL, whose query may be a key, nor a configured header that the server echoed.
 func (e *Endpoint) Explain(err error) string {
+	if errors.Is(err, tunnel.ErrOffline) {
+		return tunnel.ErrOffline.Error() // the rest may name a node
+	}
 	if blocked, ok := errors.AsType[*egress.BlockedError](err); ok {
 		return blocked.Error()
 	}

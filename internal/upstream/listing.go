@@ -50,6 +50,8 @@ func (e *Endpoint) List(ctx context.Context) (Listing, error) {
 		return Listing{}, probe.noToken.Load()
 	case status == http.StatusUnauthorized:
 		return Listing{}, ErrUnauthorised
+	case status != 0 && e.speaksOldTransport(ctx):
+		return Listing{}, ErrOldTransport
 	case status >= http.StatusBadRequest:
 		return Listing{}, errors.New(explainStatus(status))
 	}
@@ -73,8 +75,8 @@ func ListFrom(ctx context.Context, transport sdk.Transport) (Listing, error) {
 // Servers hide tools from a client that lacks what they need, so this one claims it all. It is
 // never asked to deliver, as it calls no tool.
 var fullCapabilities = &sdk.ClientCapabilities{
-	RootsV2:     &sdk.RootCapabilities{},
-	Sampling:    &sdk.SamplingCapabilities{},
+	RootsV2:     &sdk.RootCapabilities{},     //nolint:staticcheck // older servers still look for it
+	Sampling:    &sdk.SamplingCapabilities{}, //nolint:staticcheck // and for this
 	Elicitation: &sdk.ElicitationCapabilities{Form: &sdk.FormElicitationCapabilities{}, URL: &sdk.URLElicitationCapabilities{}},
 }
 

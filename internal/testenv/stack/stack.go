@@ -40,7 +40,7 @@ func Start(t testing.TB, options ...func(*config.Config)) *Stack {
 func (s *Stack) AddGateway(options ...func(*config.Config)) *Node {
 	s.t.Helper()
 	cfg := s.Config
-	cfg.Role = config.RoleGateway
+	cfg.Role, cfg.AdvertiseURL = config.RoleGateway, ""
 	return startNode(s.t, cfg, options)
 }
 

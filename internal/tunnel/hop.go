@@ -1,0 +1,76 @@
+package tunnel
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/golang-jwt/jwt/v5"
+)
+
+// HopPath is where a node serves [Hub.ServeHop]. The call has been judged by the node that sends it.
+const HopPath = "/internal/hop"
+
+const (
+	hopAudience = "toolgate/hop"
+	hopTimeout  = 2 * time.Second
+)
+
+type hopClaims struct {
+	jwt.RegisteredClaims
+	Server Server `json:"server"`
+}
+
+// hop returns a stream to a bridge that another node holds.
+func (h *Hub) hop(ctx context.Context, node string, server Server) (net.Conn, error) {
+	token, err := h.keys.SignJWT(hopClaims{
+		jwt.RegisteredClaims{Audience: jwt.ClaimStrings{hopAudience}, ExpiresAt: jwt.NewNumericDate(time.Now().Add(time.Minute))}, server,
+	})
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, hopTimeout)
+	defer cancel()
+	socket, _, err := websocket.Dial(ctx, node+HopPath, &websocket.DialOptions{HTTPClient: h.hops, HTTPHeader: bearer(token)})
+	if err != nil {
+		return nil, err
+	}
+	return asConn(socket), nil
+}
+
+func bearer(token string) http.Header { return http.Header{"Authorization": {"Bearer " + token}} }
+
+// ServeHop joins another node to a bridge that this one holds.
+func (h *Hub) ServeHop(w http.ResponseWriter, r *http.Request) {
+	var claims hopClaims
+	if h.keys.ParseJWT(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), hopAudience, &claims) != nil {
+		http.Error(w, "Only another node may ask this.", http.StatusUnauthorized)
+		return
+	}
+	c := h.local(claims.Server)
+	if c == nil {
+		http.Error(w, "This node does not hold that bridge.", http.StatusNotFound)
+		return
+	}
+	bridge, err := c.dial()
+	if err != nil {
+		http.Error(w, "The bridge has just gone.", http.StatusBadGateway)
+		return
+	}
+	defer bridge.Close()
+	socket, err := websocket.Accept(w, r, nil)
+	if err != nil {
+		return // Accept has replied
+	}
+	node := asConn(socket)
+	defer node.Close()
+	go func() {
+		_, _ = io.Copy(bridge, node) // either end may go at any time
+		_ = bridge.Close()
+	}()
+	_, _ = io.Copy(node, bridge)
+}
