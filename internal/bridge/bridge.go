@@ -1,0 +1,85 @@
+// Package bridge serves Streamable HTTP in front of an MCP server that runs on its user's machine.
+package bridge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"os/exec"
+	"time"
+)
+
+// TokenVariable holds the bridge's token. With the suffix _FILE it names a file that does.
+const TokenVariable = "TOOLGATE_BRIDGE_TOKEN" //nolint:gosec // a name, not a secret
+
+// Defaults of [Options].
+const (
+	DefaultMaxProcesses = 16
+	DefaultIdleTimeout  = 30 * time.Minute
+)
+
+const (
+	maxRequestBytes = 32 << 20
+	maxReplyBytes   = 256 << 20
+)
+
+// Options say what a bridge stands in front of: a Command or a URL.
+type Options struct {
+	Command []string
+	URL     string
+	// Header is added to every request to URL.
+	Header http.Header
+	// Isolate gives each session its own process or HTTP+SSE stream, up to MaxProcesses.
+	Isolate      bool
+	MaxProcesses int
+	// IdleTimeout ends a session that has had no request open for this long.
+	IdleTimeout time.Duration
+	// Stderr takes what the command prints, other than messages. It is written to concurrently.
+	Stderr io.Writer
+	Log    *slog.Logger
+}
+
+// Bridge is the MCP endpoint of one source, whatever the request's path.
+type Bridge interface {
+	http.Handler
+	// Close fails the calls in flight, and returns once every process has ended.
+	Close()
+}
+
+// New starts a bridge. The source need not be up yet.
+func New(o Options) (Bridge, error) {
+	o.MaxProcesses = cmp.Or(o.MaxProcesses, DefaultMaxProcesses)
+	o.IdleTimeout = cmp.Or(o.IdleTimeout, DefaultIdleTimeout)
+	if (o.URL == "") == (len(o.Command) == 0) {
+		return nil, errors.New("name one server: either --url URL, or a command after --")
+	}
+	if o.URL == "" {
+		if _, err := exec.LookPath(o.Command[0]); err != nil {
+			return nil, fmt.Errorf("the server's command cannot be run: %w", err)
+		}
+		return newEndpoint(o, func(context.Context) (link, error) { return startProcess(o.Command, o.Stderr) }), nil
+	}
+	address, err := url.Parse(o.URL)
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return nil, errors.New("--url must be an http:// or https:// address, such as http://127.0.0.1:8000/sse")
+	}
+	return newRemote(o, address), nil
+}
+
+// A link is one life of a process or of an HTTP+SSE stream: a single channel for all messages.
+type link interface {
+	send(message []byte) error
+	receive() ([]byte, error)
+	// close makes send and receive return.
+	close()
+}
+
+type dialer func(context.Context) (link, error)
+
+// A rejection is a failure to send one message, after which the link is still good.
+type rejection struct{ error }

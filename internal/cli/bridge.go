@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/toolgate/toolgate/internal/bridge"
+	"github.com/toolgate/toolgate/internal/config"
+	"github.com/toolgate/toolgate/internal/tunnel"
+)
+
+type bridgeFlags struct {
+	bridge.Options
+	listen, connect string
+	headers         []string
+}
+
+func bridgeCommand() *cobra.Command {
+	var f bridgeFlags
+	cmd := &cobra.Command{
+		Use:   "bridge (--listen ADDR | --connect URL) (--url URL | -- COMMAND...)",
+		Short: "Make a stdio, HTTP+SSE or private MCP server reachable",
+		Long: `Make a stdio, HTTP+SSE or private MCP server reachable: by dialling out to a
+gateway, or on Streamable HTTP at ADDR/mcp. All clients share one process,
+unless --isolate is given.
+
+The token is read from ` + bridge.TokenVariable + `, or from the file that
+` + bridge.TokenVariable + `_FILE names. --connect needs the one that the gateway
+issued. --listen demands it of clients, and needs one off loopback.`,
+		Example: `  toolgate bridge --listen 127.0.0.1:8765 -- python server.py
+  toolgate bridge --listen 127.0.0.1:8765 --url http://127.0.0.1:8000/sse`,
+		DisableFlagsInUseLine: true,
+		RunE:                  f.run,
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.SetInterspersed(false)
+	flags.StringVar(&f.connect, "connect", "", "dial out to the bridge `URL` on the server's page")
+	flags.StringVar(&f.listen, "listen", "", "serve at `ADDR`/mcp")
+	flags.StringVar(&f.URL, "url", "", "the server's `URL`, on Streamable HTTP or HTTP+SSE")
+	flags.StringArrayVar(&f.headers, "header", nil, "a `HEADER` to send to --url, as 'Name: value'; may be repeated")
+	flags.BoolVar(&f.Isolate, "isolate", false, "give each session its own process or HTTP+SSE stream")
+	flags.IntVar(&f.MaxProcesses, "max-processes", bridge.DefaultMaxProcesses, "the most sessions at once, with --isolate")
+	flags.DurationVar(&f.IdleTimeout, "idle-timeout", bridge.DefaultIdleTimeout, "end a session that is idle for this long")
+	return cmd
+}
+
+func (f *bridgeFlags) check(token string) error {
+	switch {
+	case (f.listen == "") == (f.connect == ""):
+		return errors.New("give either --connect URL or --listen ADDR")
+	case f.connect != "" && token == "":
+		return fmt.Errorf("--connect needs the bridge's token in %s", bridge.TokenVariable)
+	case f.MaxProcesses < 1 || f.IdleTimeout <= 0:
+		return errors.New("--max-processes and --idle-timeout must be above zero")
+	case f.headers != nil && f.URL == "":
+		return errors.New("--header needs --url")
+	}
+	f.Header = http.Header{}
+	for _, header := range f.headers {
+		name, value, found := strings.Cut(header, ":")
+		if !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return errors.New("write --header as 'Name: value'")
+		}
+		f.Header.Add(name, strings.TrimSpace(value))
+	}
+	return nil
+}
+
+func (f *bridgeFlags) run(cmd *cobra.Command, command []string) error {
+	token, err := bridgeToken()
+	if err != nil {
+		return err
+	}
+	if err := f.check(token); err != nil {
+		return err
+	}
+	var guard func(http.Handler) http.Handler
+	if f.listen != "" {
+		if guard, err = bridge.Guard(f.listen, token); err != nil {
+			return err
+		}
+	}
+	f.Command, f.Stderr, f.Log = command, cmd.ErrOrStderr(), slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	source, err := bridge.New(f.Options)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if f.connect != "" {
+		return failed(unlessInterrupted(cmd.Context(), tunnel.Connect(cmd.Context(), f.connect, token, source, f.Log)))
+	}
+	return failed(f.serve(cmd.Context(), guard(source)))
+}
+
+func (f *bridgeFlags) serve(ctx context.Context, handler http.Handler) error {
+	ln, err := listen(f.listen)
+	if err != nil {
+		return err
+	}
+	f.Log.Info("the bridge is listening", "url", "http://"+ln.Addr().String()+"/mcp")
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: slog.NewLogLogger(f.Log.Handler(), slog.LevelWarn)}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	if err := server.Serve(ln); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+func bridgeToken() (string, error) {
+	const fileVariable = bridge.TokenVariable + "_FILE"
+	token, path := strings.TrimSpace(os.Getenv(bridge.TokenVariable)), os.Getenv(fileVariable)
+	if path == "" {
+		return token, nil
+	}
+	if token != "" {
+		return "", fmt.Errorf("both %s and %s are set: keep one", bridge.TokenVariable, fileVariable)
+	}
+	token, err := config.ReadSecret(path)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", fileVariable, err)
+	}
+	return token, nil
+}
