@@ -27,6 +27,7 @@ func (x *exchange) forward() store.Outcome {
 	if x.request.Context().Err() != nil {
 		return store.OutcomeUnreachable
 	}
+	x.noteCancellations()
 	ctx, land := x.takeOff()
 	defer land()
 

@@ -45,6 +45,13 @@ func (x *exchange) inspectMessage(text mcp.Value) (mcp.Value, error) {
 			answered = c
 		}
 	}
+	updated := message.Method == mcp.MethodUpdated
+	if updated || message.Lists() {
+		x.refreshGrant() // a stream may be older than a change
+	}
+	if updated && x.grant.Policy.DecideResource(message.Params.Text("uri")).Verdict != policy.Allow {
+		return nil, nil
+	}
 	if err := x.filterLists(message); err != nil {
 		return nil, err
 	}

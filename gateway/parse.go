@@ -34,11 +34,11 @@ func (x *exchange) parse() *refusal {
 	}
 	for _, c := range x.calls {
 		if problem := x.checkMirrors(c); problem != nil {
-			x.recordUnreadable(c, problem)
+			x.recordUnreadable(problem)
 			return &refusal{http.StatusBadRequest, problem}
 		}
 		if problem := cmp.Or(x.openState(c), x.openTasks(c)); problem != nil {
-			x.recordUnreadable(c, problem)
+			x.recordUnreadable(problem)
 			if x.batch {
 				return &refusal{http.StatusBadRequest, problem}
 			}
@@ -53,6 +53,12 @@ func (x *exchange) parseBody() *refusal {
 	if refused != nil {
 		return refused
 	}
+	// A body can be held back until after a revocation, a pause or a policy edit.
+	if x.grant.expired() || !x.grant.org.current(x.grant.OrgVersion, x.Config.MaxStale) {
+		if refused := x.authenticate(); refused != nil {
+			return refused
+		}
+	}
 	version := x.request.Header.Get(mcp.HeaderRevision)
 	var problem *mcp.Error
 	messages := make([]*mcp.Message, 1)
@@ -63,14 +69,16 @@ func (x *exchange) parseBody() *refusal {
 		messages[0], problem = mcp.Parse(body)
 	}
 	if problem != nil {
-		x.calls = []*call{{Message: mcp.Glimpse(body)}}
-		if x.recordUnreadable(x.calls[0], problem); problem.Code == mcp.CodeMethodNotFound {
-			return &refusal{http.StatusNotFound, problem}
-		}
-		return &refusal{http.StatusBadRequest, problem}
+		messages = mcp.GlimpseAll(body)
 	}
 	for _, message := range messages {
 		x.calls = append(x.calls, &call{Message: message})
+	}
+	if problem != nil {
+		if x.recordUnreadable(problem); problem.Code == mcp.CodeMethodNotFound {
+			return &refusal{http.StatusNotFound, problem}
+		}
+		return &refusal{http.StatusBadRequest, problem}
 	}
 	x.revision = messages[0].Revision(version)
 	return nil
@@ -84,10 +92,13 @@ func (x *exchange) checkMirrors(c *call) *mcp.Error {
 	return c.CheckParamHeaders(x.request.Header, x.grant.Catalogue.Mirrors(c.Name))
 }
 
-func (x *exchange) recordUnreadable(c *call, problem *mcp.Error) {
-	if c.Method == mcp.MethodCallTool {
-		c.verdict = judge.Deny(codeUnreadable, "%s", problem.Message)
-		x.Recorder.Refused(x.describe(c))
+// recordUnreadable logs every tool call of the request, as one fault refuses a whole batch.
+func (x *exchange) recordUnreadable(problem *mcp.Error) {
+	for _, c := range x.calls {
+		if c.Method == mcp.MethodCallTool {
+			c.verdict = judge.Deny(codeUnreadable, "%s", problem.Message)
+			x.Recorder.Refused(x.describe(c))
+		}
 	}
 }
 

@@ -44,7 +44,15 @@ func (x *exchange) record(c *call, outcome store.Outcome) {
 	}
 	finished := *c.row
 	finished.Outcome, c.row = outcome, nil
-	switch kept, returned := c.splitCharges(outcome); {
+	kept, returned := c.splitCharges(outcome)
+	if len(returned) > 0 && outcome != store.OutcomeUnreachable {
+		if cancelled, err := x.wasCancelled(c); cancelled {
+			finished.Outcome, returned = store.OutcomeCancelled, nil
+		} else if err != nil {
+			returned = nil // in doubt, the charge stays
+		}
+	}
+	switch {
 	case len(returned) == 0 || c.paid.At == 0:
 	case c.paid.Call == finished.ID:
 		x.refund(c.paid, returned)

@@ -106,3 +106,12 @@ func TestStoppingANodeWritesItsLog(t *testing.T) {
 	node.Stop()
 	s.team.Get("/decisions").Has("items.#", "1")
 }
+
+func TestEachCallOfARefusedBatchIsLogged(t *testing.T) {
+	s := newScene(t)
+	agent := s.server.Agent(stack.AllowAll)
+	batch := "[" + stack.CallBody(t, "read", "") + `,{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"write"}}]`
+	agent.With("Mcp-Protocol-Version", "2025-06-18").Post(batch).Want(http.StatusBadRequest)
+	agent.With("Mcp-Name", "read").Post(batch).Want(http.StatusBadRequest)
+	s.team.Decisions("code=invalid_request", 4)
+}

@@ -7,7 +7,6 @@ func (x *exchange) filterTools(message *mcp.ServerMessage) error {
 	if message.Result.Get("tools") == nil {
 		return nil
 	}
-	x.refreshGrant() // a stream may be older than a change
 	unfiltered := *message
 	news, err := x.showTools(message)
 	if err != nil || len(news) == 0 {

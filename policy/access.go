@@ -33,7 +33,7 @@ func (p *Policy) DecideResource(uri string) Decision {
 	}
 	list := p.resources
 	if evasive(uri) && list.confines() {
-		return denial(CodeDenied, "/resources", fmt.Sprintf("The resource %.200q has dot segments or encoded separators.", uri))
+		return denial(CodeDenied, "/resources", fmt.Sprintf("The resource %.200q has dot segments or encoded separators, or a host that is not plainly written.", uri))
 	}
 	// Servers ignore a fragment, and many a query, so neither may hide a match or make one.
 	whole := normalURI(uri)

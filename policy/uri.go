@@ -13,6 +13,8 @@ var (
 	slashes       = regexp.MustCompile(`//+`)
 	dotSegment    = regexp.MustCompile(`(^|[/:=])\.\.?($|[/?#&;])`)
 	encodedEscape = regexp.MustCompile(`(?i)%(25)*(2f|5c)|%(25)+2e`)
+	// Parsers of the WHATWG kind read file:etc as file:///etc, and https:host or https://@host:0443 as https://host.
+	repairable = regexp.MustCompile(`(?i)^(file:[^/]|https?:(/?[^/]|///|//[^/?#]*(@|:0[0-9]*($|[/?#])|:[/?#])))`)
 
 	defaultPorts = map[string]string{"http": ":80", "https": ":443"}
 )
@@ -55,6 +57,6 @@ func newURIGlob(pattern string) glob {
 // evasive reports whether servers could resolve the URI to somewhere other than it seems to lead.
 func evasive(uri string) bool {
 	plain := unescape(strings.TrimSpace(uri))
-	return encodedEscape.MatchString(uri) || dotSegment.MatchString(plain) ||
+	return encodedEscape.MatchString(uri) || repairable.MatchString(strings.TrimSpace(uri)) || dotSegment.MatchString(plain) ||
 		strings.ContainsFunc(plain, func(r rune) bool { return r == '\\' || unicode.IsControl(r) })
 }

@@ -6,6 +6,19 @@ const MaxBatch = 100
 // IsBatch reports whether a body is a list of messages.
 func IsBatch(body []byte) bool { return Value(body).Kind() == '[' }
 
+// GlimpseAll is [Glimpse] for a body that may be a batch. It returns at least one message.
+func GlimpseAll(body []byte) []*Message {
+	elements, _ := ParseArray(body)
+	if len(elements) == 0 {
+		return []*Message{Glimpse(body)}
+	}
+	messages := make([]*Message, min(len(elements), MaxBatch))
+	for i := range messages {
+		messages[i] = Glimpse(elements[i])
+	}
+	return messages
+}
+
 // ParseBatch reads a list of messages. It is refused whole if any of them is.
 func ParseBatch(body []byte, versionHeader string) ([]*Message, *Error) {
 	if tooDeep(body) {

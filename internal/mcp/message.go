@@ -143,7 +143,7 @@ func (m *Message) readParams() (err error) {
 }
 
 // paramKeys are the parameters that the gateway acts on.
-var paramKeys = []string{"name", "arguments", "uri", "ref", "notifications", "task", "taskId", KeyRequestState, "_meta"}
+var paramKeys = []string{"name", "arguments", "uri", "ref", "notifications", "task", "taskId", "requestId", KeyRequestState, "_meta"}
 
 func optionalObject(parent Object, name string) (Object, error) {
 	switch parent.Get(name).Kind() {

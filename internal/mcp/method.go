@@ -15,6 +15,7 @@ const (
 	MethodComplete     = "completion/complete"
 	MethodToolsChanged = "notifications/tools/list_changed"
 	MethodListen       = "subscriptions/listen"
+	MethodUpdated      = "notifications/resources/updated"
 )
 
 // Subject is what a method reaches for, which decides the part of a policy that governs it.
@@ -64,6 +65,14 @@ var methods = map[string]method{
 
 // Cacheable reports whether the method's result says how it may be cached, since 2026-07-28.
 func (m *Message) Cacheable() bool { return methods[m.Method].cacheable }
+
+// Cancels returns the id of the request that the message cancels, or nil.
+func (m *Message) Cancels() Value {
+	if m.Method != "notifications/cancelled" {
+		return nil
+	}
+	return m.Params.Get("requestId")
+}
 
 // AboutTasks reports whether the method's result describes tasks. That of tasks/result is the tool's own.
 func (m *Message) AboutTasks() bool {

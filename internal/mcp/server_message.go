@@ -3,6 +3,7 @@ package mcp
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 )
 
@@ -40,8 +41,10 @@ func ParseServerMessage(text []byte) (*ServerMessage, error) {
 	return m, checkKeys(m.Result, resultKeys...)
 }
 
+var listKeys = []string{"tools", "prompts", "resources", "resourceTemplates"}
+
 // resultKeys are the members of a result that the gateway acts on.
-var resultKeys = []string{"tools", "prompts", "resources", "resourceTemplates", "cacheScope", KeyRequestState}
+var resultKeys = append([]string{"cacheScope", KeyRequestState}, listKeys...)
 
 // Answers reports whether this is the response to the request with this id.
 func (m *ServerMessage) Answers(id Value) bool {
@@ -55,6 +58,11 @@ func IDKey(id Value) string {
 	}
 	number, _ := strconv.ParseFloat(string(id), 64)
 	return strconv.FormatFloat(number, 'g', -1, 64)
+}
+
+// Lists reports whether the result has a list of tools, prompts, resources or their templates.
+func (m *ServerMessage) Lists() bool {
+	return slices.ContainsFunc(listKeys, func(key string) bool { return m.Result.Get(key) != nil })
 }
 
 // IsToolError reports whether the result says that the tool failed.
