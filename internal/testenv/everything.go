@@ -19,7 +19,15 @@ import (
 // Streamable HTTP. The tests in one binary share it, each in its own sessions.
 func Everything(t testing.TB) string { t.Helper(); return must(t, everything) }
 
-var everything = sync.OnceValues(func() (string, error) {
+// EverythingSSE is [Everything] on the HTTP+SSE transport.
+func EverythingSSE(t testing.TB) string { t.Helper(); return must(t, everythingSSE) }
+
+var (
+	everything    = sync.OnceValues(func() (string, error) { return startEverything("streamableHttp", "/mcp") })
+	everythingSSE = sync.OnceValues(func() (string, error) { return startEverything("sse", "/sse") })
+)
+
+func startEverything(transport, path string) (string, error) {
 	top, err := root()
 	if err != nil {
 		return "", err
@@ -29,7 +37,7 @@ var everything = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	cmd := exec.Command("node", "--require", "./loopback.cjs",
-		"node_modules/@modelcontextprotocol/server-everything/dist/index.js", "streamableHttp")
+		"node_modules/@modelcontextprotocol/server-everything/dist/index.js", transport)
 	cmd.Dir = dir
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH")} // one of its tools reports the environment
 	output, err := cmd.StdoutPipe()
@@ -44,12 +52,12 @@ var everything = sync.OnceValues(func() (string, error) {
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		if port, ok := strings.CutPrefix(lines.Text(), "loopback port "); ok {
 			go io.Copy(io.Discard, output) //nolint:errcheck // it only keeps the pipe from filling
-			return "http://127.0.0.1:" + port + "/mcp", nil
+			return "http://127.0.0.1:" + port + path, nil
 		}
 		said.WriteString(lines.Text() + "\n")
 	}
 	return "", fmt.Errorf("server-everything ended at once:\n%s", said.String())
-})
+}
 
 // installPackages runs npm unless the installed packages came from the present lock file.
 func installPackages(dir string) error {
