@@ -37,7 +37,7 @@ type remote struct {
 func newRemote(o Options, address *url.URL) *remote {
 	r := &remote{options: o, address: address}
 	r.ctx, r.stop = context.WithCancel(context.Background())
-	transport := http.DefaultTransport.(*http.Transport).Clone() //nolint:errcheck,forcetypeassert // it is always one
+	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost, transport.DisableCompression = transport.MaxIdleConns, true
 	r.client = &http.Client{Transport: transport, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
 		if !sameOrigin(next.URL, address) || next.Method != earlier[0].Method || len(earlier) > 3 {

@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, "a warning")
 		_ = jobServer().Run(context.Background(), &sdk.StdioTransport{})
 	case "deaf":
-		fmt.Scanln(new(string))
+		_, _ = fmt.Scanln(new(string))
 		fmt.Println(`{"jsonrpc":"2.0","id":1,"result":{"protocolVersion":"2024-11-05","capabilities":{},"extra":12345678901234567890123}}`)
 		time.Sleep(time.Minute)
 	case "linger":
