@@ -60,6 +60,7 @@ var routeCases = []routeCase{
 	{"DELETE " + serverPath + "/grants/{grant_id}", "", 204},
 	{"DELETE " + serverPath + "/policies/{policy_id}", "", 204},
 	{"DELETE " + orgPath + "/agents/{agent_id}", "", 204},
+	{"POST " + serverPath + "/bridge-token", "", 200},
 	{"DELETE " + serverPath, "", 204},
 }
 

@@ -85,6 +85,9 @@ func parseHeaders(text string) (map[string]string, error) {
 }
 
 func createServer(r *request) error {
+	if r.registersBridge() {
+		return createBridgedServer(r)
+	}
 	in, err := serverInput(r)
 	if err != nil {
 		return err

@@ -54,6 +54,7 @@ func (s *site) routes() {
 	s.action(serverPath+"/pause", pauseServer)
 	s.action(serverPath+"/remove-credentials", removeCredentials)
 	s.action(serverPath+"/delete", deleteServer)
+	s.form(serverPath+"/bridge", bridgePage, issueBridgeToken)
 	s.connectionRoutes()
 
 	s.page(serverPath, toolsPage)

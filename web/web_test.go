@@ -96,6 +96,8 @@ var routeCases = []routeCase{
 	{"POST " + serverPath + "/grants/{grant}/authorisations/{authorisation}/end", "", 303},
 	{"POST " + serverPath + "/grants/{grant}/revoke", "", 303},
 	{"POST " + serverPath + "/policies/{policy}/delete", "", 303},
+	{"GET " + serverPath + "/bridge", "", 200},
+	{"POST " + serverPath + "/bridge", "", 200},
 	{"POST " + serverPath + "/delete", "", 303},
 }
 

@@ -35,7 +35,7 @@ func ClientSetups(servers []ProxyAccess) []ClientSetup {
 	desktop, cursor, vscode := map[string]serverEntry{}, map[string]serverEntry{}, map[string]serverEntry{}
 	for _, s := range servers {
 		bearer := "Bearer " + s.Token
-		headers, header := map[string]string{"Authorization": bearer}, shellWord("Authorization: "+bearer)
+		headers, header := map[string]string{"Authorization": bearer}, ShellWord("Authorization: "+bearer)
 		cursor[s.Name] = serverEntry{URL: s.URL, Headers: headers}
 		vscode[s.Name] = serverEntry{Type: "http", URL: s.URL, Headers: headers}
 
@@ -47,11 +47,11 @@ func ClientSetups(servers []ProxyAccess) []ClientSetup {
 		desktop[s.Name] = serverEntry{Command: "npx", Args: args, Env: map[string]string{"TOOLGATE_AUTH": bearer}}
 
 		// --header takes every word after it, so it comes last.
-		claude = append(claude, fmt.Sprintf("claude mcp add --transport http %s \\\n  %s \\\n  --header %s", shellWord(s.Name), shellWord(s.URL), header))
+		claude = append(claude, fmt.Sprintf("claude mcp add --transport http %s \\\n  %s \\\n  --header %s", ShellWord(s.Name), ShellWord(s.URL), header))
 		codex = append(codex, fmt.Sprintf("[mcp_servers.%s]\nurl = %s\nhttp_headers = { Authorization = %s }", tomlString(s.Name), tomlString(s.URL), tomlString(bearer)))
 		curl = append(curl, strings.Join([]string{
-			"curl -i", shellWord(s.URL), "-H " + header, "-H 'Content-Type: application/json'",
-			"-H 'Accept: application/json, text/event-stream'", "-d " + shellWord(curlHello),
+			"curl -i", ShellWord(s.URL), "-H " + header, "-H 'Content-Type: application/json'",
+			"-H 'Accept: application/json, text/event-stream'", "-d " + ShellWord(curlHello),
 		}, " \\\n  "))
 	}
 	return []ClientSetup{
@@ -71,7 +71,8 @@ func serversJSON(key string, entries map[string]serverEntry) string {
 
 var plainWord = regexp.MustCompile(`^[A-Za-z0-9_./:-]+$`)
 
-func shellWord(text string) string {
+// ShellWord makes text one word of a POSIX shell command.
+func ShellWord(text string) string {
 	if plainWord.MatchString(text) {
 		return text
 	}

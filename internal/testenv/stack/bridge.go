@@ -1,0 +1,35 @@
+package stack
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/toolgate/toolgate/internal/testenv"
+)
+
+// Bridged is a server that is reached through a bridge.
+type Bridged struct {
+	Server
+	BridgeURL, BridgeToken string
+}
+
+// RegisterBridged adds a server whose bridge has yet to connect.
+func (team Team) RegisterBridged() Bridged {
+	team.t.Helper()
+	resource, reply := team.Create("/servers", Fields{"name": unique("server"), "bridge": true})
+	server := Server{Resource: resource, Slug: reply.Text("slug"), ProxyURL: reply.Text("proxy_url")}
+	return Bridged{Server: server, BridgeURL: reply.Text("bridge_url"), BridgeToken: reply.Text("bridge_token")}
+}
+
+// At is the bridge URL on the node or balancer at base.
+func (b Bridged) At(base string) string {
+	_, slugs, _ := strings.Cut(b.BridgeURL, "/bridge/")
+	return base + "/bridge/" + slugs
+}
+
+// Await waits until the server has this status.
+func (b Bridged) Await(t testing.TB, status string) {
+	t.Helper()
+	testenv.Eventually(t, "the status "+status, func() bool { return b.Do(http.MethodGet, "", nil).Text("status") == status })
+}
