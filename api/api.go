@@ -59,6 +59,8 @@ func Mount(r chi.Router, service *control.Service, log *slog.Logger) {
 		grantRoutes(org.tagged("Grants"))
 		authorisationRoutes(org.tagged("Grants"))
 		agentRoutes(org.tagged("Agents"))
+		approvalRoutes(org.tagged("Approvals"))
+		recordRoutes(org.tagged("Records"))
 		decisionRoutes(org.tagged("Decisions"))
 	})
 }

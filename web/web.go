@@ -56,6 +56,9 @@ func (s *site) routes() {
 	s.action(serverPath+"/delete", deleteServer)
 	s.form(serverPath+"/bridge", bridgePage, issueBridgeToken)
 	s.connectionRoutes()
+	s.approvalRoutes()
+	s.recordRoutes()
+	s.accountRoutes()
 
 	s.page(serverPath, toolsPage)
 	s.action(serverPath+"/tools/pause", pauseTool)

@@ -40,6 +40,12 @@ type Config struct {
 	// by which a gateway is reached. Both are in lower case.
 	AllowedOrigins, AllowedHosts []string
 
+	OIDC OIDC
+	// Quotas for each organisation. Zero is none.
+	MaxServers, MaxGrants, MaxRequestRate, MaxStreams int
+	// RetentionDays is how long the decision log is kept.
+	RetentionDays int
+
 	OpenSignup   bool
 	MaxBodyBytes int64
 	// MaxStale is how long cached grants are served without Postgres.
@@ -53,6 +59,9 @@ func Default() Config {
 		Listen:       "127.0.0.1:8080",
 		MaxBodyBytes: 8 << 20,
 		MaxStale:     5 * time.Minute,
+
+		MaxServers: 1000, MaxGrants: 100_000, RetentionDays: 90,
+		OIDC: OIDC{GroupsClaim: "groups", Scopes: []string{"email"}},
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,7 +24,9 @@ type setting struct {
 	show func(c Config) string
 }
 
-var settings = []setting{
+var settings = slices.Concat(nodeSettings, teamSettings)
+
+var nodeSettings = []setting{
 	{
 		name: "role", usage: "`ROLE` of this node: all, api or gateway",
 		show: func(c Config) string { return string(c.Role) },

@@ -25,11 +25,6 @@ const signInAudience = "toolgate/sign-in"
 
 var errSignIn = refuse(Unauthenticated, "Sign in first: the token is missing, wrong or expired.")
 
-// Identity is who is asking.
-type Identity struct {
-	User store.User
-}
-
 // SignUp asks for an account and its first organisation.
 type SignUp struct {
 	Email, Password, Organisation string
@@ -111,8 +106,8 @@ func (s *Service) signInToken(user store.User) (string, error) {
 	})
 }
 
-// Authenticate finds who holds a bearer token.
-func (s *Service) Authenticate(ctx context.Context, token string) (Identity, error) {
+// signedIn finds who holds a sign-in token.
+func (s *Service) signedIn(ctx context.Context, token string) (Identity, error) {
 	var claims jwt.RegisteredClaims
 	if s.keys.ParseJWT(token, signInAudience, &claims) != nil {
 		return Identity{}, errSignIn

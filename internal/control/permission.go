@@ -3,6 +3,8 @@ package control
 import (
 	"slices"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -17,15 +19,25 @@ const (
 	ManageGrants   Permission = "change agents or grants"
 	ResetCounters  Permission = "reset counters"
 	ConnectClients Permission = "connect clients"
+	Approve        Permission = "approve or reject calls"
+	ViewOwn        Permission = "see your own agents"
 	ManageOrg      Permission = "change the organisation"
 )
 
 // permissions lists what each role may do. An admin may do everything.
 var permissions = map[store.Role][]Permission{
-	store.RolePolicyManager: {View, ConnectClients, ManagePolicies},
-	store.RoleApprover:      {View, ConnectClients},
-	store.RoleViewer:        {View, ConnectClients},
-	store.RoleMember:        {ConnectClients},
+	store.RolePolicyManager: {View, ViewOwn, ConnectClients, ManagePolicies},
+	store.RoleApprover:      {View, ViewOwn, ConnectClients, Approve},
+	store.RoleViewer:        {View, ViewOwn, ConnectClients},
+	store.RoleMember:        {ViewOwn, ConnectClients},
+}
+
+// ownerOnly returns the person to whose agents the caller's view is confined, or nil if it is not.
+func (o *Org) ownerOnly() *uuid.UUID {
+	if o.Can(View) {
+		return nil
+	}
+	return &o.Who.User.ID
 }
 
 // Can reports whether the caller's role has a permission.

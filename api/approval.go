@@ -1,0 +1,3 @@
+package api
+
+func approvalRoutes(_ routes) {}
