@@ -53,6 +53,7 @@ type Decision struct {
 	DurationMS    int             `json:"duration_ms"`
 	Count         int             `json:"count" doc:"How many like calls share this row"`
 	Charges       json.RawMessage `json:"charges,omitempty" doc:"What the call charged"`
+	Written       uint64          `json:"-"` // the transaction that last wrote the row
 
 	// Current names, filled in on reading; empty for what has been deleted.
 	ServerSlug string `json:"server_slug,omitempty"`

@@ -17,6 +17,15 @@ const (
 	OnChangeAccept OnChange = "accept"
 )
 
+// LogArguments is what the decision log keeps of a call's arguments.
+type LogArguments string
+
+// The choices for [LogArguments].
+const (
+	LogMasked LogArguments = "masked"
+	LogHash   LogArguments = "hash"
+)
+
 // ServerStatus is how the last attempt to read a server's catalogue went.
 type ServerStatus string
 
@@ -41,6 +50,7 @@ type Server struct {
 	BridgeOnline     bool         `json:"bridge_online" db:"-"`
 	BridgeTokenHash  []byte       `json:"-"`
 	OnChange         OnChange     `json:"on_change" enum:"keep,block,accept"`
+	LogArguments     LogArguments `json:"log_arguments" enum:"masked,hash"`
 	TimeoutSeconds   int          `json:"timeout_seconds"`
 	HeaderNames      []string     `json:"header_names" doc:"Names of the sealed headers sent to the server"`
 	PassHeaders      []string     `json:"pass_headers" doc:"Further headers that may cross the gateway"`
@@ -100,10 +110,10 @@ func (tx *Tx) CreateServer(ctx context.Context, slug string) (Server, error) {
 // UpdateServer writes the settings that a person chooses.
 func (tx *Tx) UpdateServer(ctx context.Context, s Server) error {
 	return execOne(ctx, tx.conn, `
-		UPDATE servers SET name = $3, url = $4, on_change = $5, timeout_seconds = $6, pass_headers = $7, paused = $8, ca_certificate = $9,
+		UPDATE servers SET name = $3, url = $4, on_change = $5, timeout_seconds = $6, pass_headers = $7, paused = $8, ca_certificate = $9, log_arguments = $10,
 			catalogue_version = catalogue_version + (on_change <> $5)::int
 		WHERE org_id = $1 AND id = $2`,
-		tx.org, s.ID, s.Name, s.URL, s.OnChange, s.TimeoutSeconds, orEmpty(s.PassHeaders), s.Paused, s.CACertificate)
+		tx.org, s.ID, s.Name, s.URL, s.OnChange, s.TimeoutSeconds, orEmpty(s.PassHeaders), s.Paused, s.CACertificate, s.LogArguments)
 }
 
 // DeleteServer removes a server with its catalogue, policies and grants.

@@ -1,0 +1,68 @@
+// Package webhook tells an organisation's own systems what has happened: signed, from a queue in
+// Postgres, and again after a failure.
+package webhook
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/toolgate/toolgate/store"
+)
+
+// The types of [Event].
+const (
+	EventApprovalRequested = "approval.requested"
+	EventLimitReached      = "limit.reached"
+	EventToolsChanged      = "tools.changed"
+	// EventTest goes only to the webhook that is being tried.
+	EventTest = "webhook.test"
+)
+
+// EventTypes are those that a webhook can ask for.
+var EventTypes = []string{EventApprovalRequested, EventLimitReached, EventToolsChanged}
+
+// Event is something that has happened.
+type Event struct {
+	Type string
+	// Summary is one plain sentence. It may hold strangers' text.
+	Summary string
+	// Path is the dashboard's page for the event, from its root.
+	Path string
+	// Data is encoded as JSON.
+	Data any
+	// Subject, if set, keeps a webhook from hearing of the same thing twice within [QuietPeriod].
+	Subject string
+}
+
+// QuietPeriod is how long a webhook hears no more of an event's subject.
+const QuietPeriod = 10 * time.Minute
+
+// message is an event as it is queued and sent.
+type message struct {
+	Type      string    `json:"type"`
+	Timestamp time.Time `json:"timestamp"`
+	Summary   string    `json:"summary"`
+	// URL is a path while the message is in the queue.
+	URL  string          `json:"url"`
+	Data json.RawMessage `json:"data"`
+}
+
+// Announce queues an event for every webhook that wants it. It is sent only if tx commits.
+func Announce(ctx context.Context, tx *store.Tx, event Event) error {
+	notice, err := event.Notice()
+	if err != nil {
+		return err
+	}
+	return tx.QueueDeliveries(ctx, notice, QuietPeriod)
+}
+
+// Notice returns the event as the queue holds it.
+func (e Event) Notice() (store.Notice, error) {
+	data, err := json.Marshal(e.Data)
+	if err != nil {
+		return store.Notice{}, err
+	}
+	payload, err := json.Marshal(message{e.Type, time.Now().UTC(), store.Text(e.Summary, 1000), e.Path, data})
+	return store.Notice{Event: e.Type, Subject: e.Subject, Payload: payload}, err
+}

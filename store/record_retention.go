@@ -1,0 +1,38 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+)
+
+// PurgeLogs erases the organisation's decisions and changes. It fails unless the organisation has
+// been deleted.
+func (tx *Tx) PurgeLogs(ctx context.Context) error { return exec(ctx, tx.conn, `SELECT purge_logs()`) }
+
+func (db *DB) maintain(ctx context.Context, sql string, args ...any) error {
+	return db.restricted(ctx, uuid.Nil, uuid.Nil, func(conn pgx.Tx) error { return exec(ctx, conn, sql, args...) })
+}
+
+// OpenDecisionWeek gives the week of a moment its own partition of the decision log.
+func (db *DB) OpenDecisionWeek(ctx context.Context, moment time.Time) error {
+	return db.maintain(ctx, `SELECT open_decision_week($1)`, moment)
+}
+
+// ExpireRecords drops old deliveries, the logs of deleted organisations, and the weeks of decisions
+// that ended more than retentionDays ago. With 0 days, decisions are kept for ever.
+func (db *DB) ExpireRecords(ctx context.Context, retentionDays int) error {
+	deleted, err := asAccount(ctx, db, uuid.Nil, func(conn pgx.Tx) ([]uuid.UUID, error) {
+		return scalar[[]uuid.UUID](ctx, conn, `SELECT array(SELECT deleted_orgs_with_logs())`)
+	})
+	for _, org := range deleted {
+		err = errors.Join(err, db.Org(ctx, org, func(tx *Tx) error { return tx.PurgeLogs(ctx) }))
+	}
+	if retentionDays > 0 {
+		err = errors.Join(err, db.maintain(ctx, `SELECT expire_decisions($1)`, retentionDays))
+	}
+	return errors.Join(err, db.maintain(ctx, `SELECT expire_deliveries()`))
+}
