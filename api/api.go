@@ -47,6 +47,9 @@ func Mount(r chi.Router, service *control.Service, log *slog.Logger) {
 
 		authRoutes(public.tagged("Accounts"), signedIn.tagged("Accounts"))
 		organisationRoutes(signedIn.tagged("Organisations"), org.tagged("Organisations"))
+		memberRoutes(org.tagged("Members"))
+		invitationRoutes(public.tagged("Members"), signedIn.tagged("Members"), org.tagged("Members"))
+		keyRoutes(org.tagged("API keys"))
 		serverRoutes(org.tagged("Servers"))
 		connectionRoutes(public.tagged("Servers"), org.tagged("Servers"))
 		toolRoutes(org.tagged("Tools"))

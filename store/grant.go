@@ -31,7 +31,7 @@ type Grant struct {
 
 // GrantFilter narrows a list of grants. A nil field matches all.
 type GrantFilter struct {
-	ServerID, AgentID *uuid.UUID
+	ServerID, AgentID, OwnerID *uuid.UUID
 	// UnderPolicy leaves out revoked grants too.
 	UnderPolicy *uuid.UUID
 }
@@ -52,7 +52,8 @@ func (tx *Tx) Grants(ctx context.Context, filter GrantFilter, page Page) (List[G
 		return many[Grant](ctx, tx.conn, selectGrants+`
 			AND ($2::uuid IS NULL OR g.server_id = $2) AND ($3::uuid IS NULL OR g.agent_id = $3)
 			AND ($6::uuid IS NULL OR g.policy_id = $6 AND g.revoked_at IS NULL)
-			AND g.id > $4 ORDER BY g.id LIMIT $5`, tx.org, filter.ServerID, filter.AgentID, after, limit, filter.UnderPolicy)
+			AND ($7::uuid IS NULL OR a.owner_id = $7)
+			AND g.id > $4 ORDER BY g.id LIMIT $5`, tx.org, filter.ServerID, filter.AgentID, after, limit, filter.UnderPolicy, filter.OwnerID)
 	})
 }
 
@@ -70,11 +71,27 @@ func (tx *Tx) SaveGrant(ctx context.Context, g Grant) error {
 		tx.org, g.ID, g.ServerID, g.AgentID, g.PolicyID, g.Name, g.Labels, g.Paused, g.ExpiresAt)
 }
 
-// RevokeGrant ends a grant for good, and forgets its tokens, its authorisations and its credential.
+// RevokeGrant ends a grant for good.
 func (tx *Tx) RevokeGrant(ctx context.Context, id uuid.UUID) error {
-	return execOne(ctx, tx.conn, `
-		WITH no_tokens AS (DELETE FROM tokens WHERE org_id = $1 AND grant_id = $2),
-			no_clients AS (DELETE FROM authorisations WHERE org_id = $1 AND grant_id = $2),
-			no_credential AS (DELETE FROM credentials WHERE org_id = $1 AND grant_id = $2)
-		UPDATE grants SET revoked_at = coalesce(revoked_at, now()) WHERE org_id = $1 AND id = $2`, tx.org, id)
+	return tx.revokeGrants(ctx, `g.id = $2`, id)
+}
+
+// RevokeAgentGrants ends an agent's grants on every server.
+func (tx *Tx) RevokeAgentGrants(ctx context.Context, agent uuid.UUID) error {
+	return tx.revokeGrants(ctx, `a.id = $2`, agent)
+}
+
+// RevokeOwnerGrants ends the grants of all of a person's agents.
+func (tx *Tx) RevokeOwnerGrants(ctx context.Context, owner uuid.UUID) error {
+	return tx.revokeGrants(ctx, `a.owner_id = $2`, owner)
+}
+
+// revokeGrants also forgets the grants' tokens, authorisations and credentials.
+func (tx *Tx) revokeGrants(ctx context.Context, condition string, id uuid.UUID) error {
+	return exec(ctx, tx.conn, `
+		WITH ended AS (SELECT g.id FROM grants g JOIN agents a ON a.id = g.agent_id WHERE g.org_id = $1 AND g.revoked_at IS NULL AND `+condition+`),
+			no_tokens AS (DELETE FROM tokens WHERE org_id = $1 AND grant_id IN (TABLE ended)),
+			no_clients AS (DELETE FROM authorisations WHERE org_id = $1 AND grant_id IN (TABLE ended)),
+			no_credential AS (DELETE FROM credentials WHERE org_id = $1 AND grant_id IN (TABLE ended))
+		UPDATE grants SET revoked_at = now() WHERE org_id = $1 AND id IN (TABLE ended)`, tx.org, id)
 }

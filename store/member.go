@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -37,4 +38,49 @@ func (db *DB) Memberships(ctx context.Context, user uuid.UUID) ([]Membership, er
 // AddMember puts a user in the organisation.
 func (tx *Tx) AddMember(ctx context.Context, user uuid.UUID, role Role) error {
 	return exec(ctx, tx.conn, `INSERT INTO members (org_id, user_id, role) VALUES ($1, $2, $3)`, tx.org, user, role)
+}
+
+// Roles are all the roles, from the one with least reach.
+var Roles = []Role{RoleMember, RoleViewer, RoleApprover, RolePolicyManager, RoleAdmin}
+
+// Member is a person in an organisation.
+type Member struct {
+	ID        uuid.UUID `json:"id" doc:"The user's id"`
+	Email     string    `json:"email"`
+	Role      Role      `json:"role"`
+	CreatedAt time.Time `json:"created_at" doc:"When they joined"`
+}
+
+const selectMembers = `SELECT u.id, u.email, m.role, m.created_at FROM members m JOIN users u ON u.id = m.user_id WHERE m.org_id = $1 `
+
+// Members lists the organisation's people, by address.
+func (tx *Tx) Members(ctx context.Context, page Page) (List[Member], error) {
+	return paged(page, func(m Member) string { return m.Email }, func(after string, limit int) ([]Member, error) {
+		return many[Member](ctx, tx.conn, selectMembers+`AND u.email > $2 ORDER BY u.email LIMIT $3`, tx.org, after, limit)
+	})
+}
+
+// Member finds a member by their user id.
+func (tx *Tx) Member(ctx context.Context, user uuid.UUID) (Member, error) {
+	return one[Member](ctx, tx.conn, selectMembers+`AND u.id = $2`, tx.org, user)
+}
+
+// IsLastAdmin reports whether user is the organisation's only admin.
+func (tx *Tx) IsLastAdmin(ctx context.Context, user uuid.UUID) (bool, error) {
+	return scalar[bool](ctx, tx.conn, `
+		SELECT coalesce(bool_and(user_id = $2), false) FROM members WHERE org_id = $1 AND role = 'admin'`, tx.org, user)
+}
+
+// SetRole gives a user a role, adding them if need be. Their open invitations last only while they are an admin.
+func (tx *Tx) SetRole(ctx context.Context, user uuid.UUID, role Role) error {
+	return exec(ctx, tx.conn, `
+		WITH withdrawn AS (DELETE FROM invitations WHERE org_id = $1 AND inviter_id = $2 AND $3 <> 'admin')
+		INSERT INTO members (org_id, user_id, role) VALUES ($1, $2, $3) ON CONFLICT (org_id, user_id) DO UPDATE SET role = $3`, tx.org, user, role)
+}
+
+// DeleteMember takes a user out, with their authorisations and their open invitations.
+func (tx *Tx) DeleteMember(ctx context.Context, user uuid.UUID) error {
+	return execOne(ctx, tx.conn, `
+		WITH withdrawn AS (DELETE FROM invitations WHERE org_id = $1 AND inviter_id = $2)
+		DELETE FROM members WHERE org_id = $1 AND user_id = $2`, tx.org, user)
 }

@@ -144,7 +144,7 @@ func (o *Org) saveConnection(ctx context.Context, server store.Server, granted o
 	if err != nil {
 		return err
 	}
-	connection.ConnectedBy = o.Who.User.Email
+	connection.ConnectedBy = o.Who.Actor()
 	return o.replaceConnection(ctx, "server.connect", server.ID.String(), &connection)
 }
 

@@ -2,16 +2,54 @@ package control
 
 import (
 	"context"
+	"errors"
 
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store"
 )
 
-// Identity is who is asking.
+// Identity is who is calling the control plane: a signed-in person, or an API key.
 type Identity struct {
+	// User is zero for a key.
 	User store.User
+	// Key is nil for a person.
+	Key *store.APIKey
+}
+
+// Actor names the caller in records.
+func (who Identity) Actor() string {
+	if who.Key != nil {
+		return "API key " + who.Key.Name
+	}
+	return who.User.Email
+}
+
+func (who Identity) actorID() uuid.UUID {
+	if who.Key != nil {
+		return who.Key.ID
+	}
+	return who.User.ID
+}
+
+// inPerson refuses an API key.
+func (who Identity) inPerson() error {
+	if who.Key != nil {
+		return refuse(Forbidden, "Only a signed-in person can do this, not an API key.")
+	}
+	return nil
 }
 
 // Authenticate finds who holds a bearer token.
 func (s *Service) Authenticate(ctx context.Context, token string) (Identity, error) {
-	return s.signedIn(ctx, token)
+	hash, isKey := secret.APIKey.Hash(token)
+	if !isKey {
+		return s.signedIn(ctx, token)
+	}
+	key, err := s.db.APIKey(ctx, hash[:])
+	if errors.Is(err, store.ErrNotFound) {
+		return Identity{}, refuse(Unauthenticated, "The API key is wrong, revoked or expired.")
+	}
+	return Identity{Key: &key}, err
 }

@@ -21,6 +21,10 @@ type Org struct {
 
 // Organisations lists the caller's organisations.
 func (s *Service) Organisations(ctx context.Context, who Identity) ([]store.Membership, error) {
+	if who.Key != nil {
+		org, err := store.Read(ctx, s.db, who.Key.OrgID, func(tx *store.Tx) (store.Organisation, error) { return tx.Organisation(ctx) })
+		return []store.Membership{{Organisation: org, Role: who.Key.Role}}, explain(err)
+	}
 	return s.db.Memberships(ctx, who.User.ID)
 }
 
@@ -90,7 +94,7 @@ func record[T any](ctx context.Context, tx *store.Tx, who Identity, action strin
 		return err
 	}
 	return tx.RecordChange(ctx, store.Change{
-		ActorID: &who.User.ID, Actor: who.User.Email, Action: action,
+		ActorID: new(who.actorID()), Actor: who.Actor(), Action: action,
 		TargetID: done.id, TargetName: done.name, Before: before, After: after,
 	})
 }

@@ -21,6 +21,7 @@ const (
 	ConnectClients Permission = "connect clients"
 	Approve        Permission = "approve or reject calls"
 	ViewOwn        Permission = "see your own agents"
+	ConnectAgents  Permission = "connect agents or hold their tokens"
 	ManageOrg      Permission = "change the organisation"
 )
 
@@ -29,7 +30,7 @@ var permissions = map[store.Role][]Permission{
 	store.RolePolicyManager: {View, ViewOwn, ConnectClients, ManagePolicies},
 	store.RoleApprover:      {View, ViewOwn, ConnectClients, Approve},
 	store.RoleViewer:        {View, ViewOwn, ConnectClients},
-	store.RoleMember:        {ViewOwn, ConnectClients},
+	store.RoleMember:        {ViewOwn, ConnectClients, ConnectAgents},
 }
 
 // ownerOnly returns the person to whose agents the caller's view is confined, or nil if it is not.
@@ -42,12 +43,18 @@ func (o *Org) ownerOnly() *uuid.UUID {
 
 // Can reports whether the caller's role has a permission.
 func (o *Org) Can(permission Permission) bool {
+	if key := o.Who.Key; key != nil && permission == Approve && !key.CanApprove {
+		return false
+	}
 	return o.Role == store.RoleAdmin || slices.Contains(permissions[o.Role], permission)
 }
 
 func (o *Org) authorise(permission Permission) error {
-	if !o.Can(permission) {
-		return refuse(Forbidden, "Your role, %s, may not %s.", o.Role, permission)
+	switch {
+	case o.Can(permission):
+		return nil
+	case o.Who.Key != nil:
+		return refuse(Forbidden, "This API key was not made to %s.", permission)
 	}
-	return nil
+	return refuse(Forbidden, "Your role, %s, may not %s.", o.Role, permission)
 }

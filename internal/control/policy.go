@@ -106,7 +106,7 @@ func (o *Org) savePolicy(ctx context.Context, tx *store.Tx, next store.Policy, i
 		return done, err
 	}
 	next.Version++
-	next.Document, next.Source, next.Author = parsed.JSON(), "", o.Who.User.Email
+	next.Document, next.Source, next.Author = parsed.JSON(), "", o.Who.Actor()
 	if !json.Valid(in.Source) && utf8.Valid(in.Source) {
 		next.Source = string(in.Source)
 	}

@@ -16,6 +16,12 @@ const GrantToken TokenKind = "tgg_"
 // BridgeToken lets a bridge serve one server.
 const BridgeToken TokenKind = "tgb_"
 
+// APIKey opens the REST API.
+const APIKey TokenKind = "tgk_"
+
+// InvitationToken lets one person join an organisation.
+const InvitationToken TokenKind = "tgi_"
+
 const tokenBytes = 30
 
 // TokenHash is all that is stored of a token. Tokens are random, so a fast hash is enough.

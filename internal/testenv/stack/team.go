@@ -74,7 +74,7 @@ func (r Resource) Create(collection string, fields Fields, more ...Fields) (Reso
 // Team is an organisation, as its first admin sees it.
 type Team struct {
 	Resource
-	Email, Slug string
+	Email, Slug, UserID string
 }
 
 // SignUp makes an account with an organisation of its own.
@@ -94,7 +94,27 @@ func (s *Stack) signUp(email, organisation string) Team {
 	reply := api.Do(http.MethodPost, "/auth/signup", Fields{"email": email, "password": Password, "organisation": organisation}).Want(http.StatusCreated)
 	api.ID, api.Token = reply.Text("organisation.id"), reply.Text("token")
 	api.URL += "/orgs/" + api.ID
-	return Team{Resource: api, Email: email, Slug: reply.Text("organisation.slug")}
+	return Team{Resource: api, Email: email, Slug: reply.Text("organisation.slug"), UserID: reply.Text("user.id")}
+}
+
+// Member invites a new person with a role, and returns the team as they see it.
+func (team Team) Member(role string) Team {
+	team.t.Helper()
+	_, invitation := team.Create("/invitations", Fields{"role": role})
+	root, _, _ := strings.Cut(team.URL, "/orgs/")
+	team.Email = unique(role) + "@example.com"
+	reply := Resource{URL: root, t: team.t}.Do(http.MethodPost, "/invitations/signup",
+		Fields{"token": invitation.Text("token"), "email": team.Email, "password": Password}).Want(http.StatusCreated)
+	team.Token, team.UserID = reply.Text("token"), reply.Text("user.id")
+	return team
+}
+
+// Key makes an API key with a role, and returns the team as its holder sees it.
+func (team Team) Key(role string, more ...Fields) Team {
+	team.t.Helper()
+	_, reply := team.Create("/api-keys", Fields{"name": unique("key"), "role": role}, more...)
+	team.Token, team.Email, team.UserID = reply.Text("token"), "", ""
+	return team
 }
 
 func unique(prefix string) string { return prefix + "-" + strings.ToLower(rand.Text()[:8]) }

@@ -1,0 +1,82 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/store"
+)
+
+const memberPath = orgPath + "/members/{user_id}"
+
+// InMember is the path of a member.
+type InMember struct {
+	InOrg
+	User string `path:"user_id"`
+}
+
+// OrgList is the input of a list that belongs to an organisation.
+type OrgList struct {
+	InOrg
+	Paging
+}
+
+type memberEdit struct {
+	Role store.Role `json:"role" enum:"admin,policy_manager,approver,viewer,member"`
+}
+
+func memberRoutes(rs routes) {
+	handle(rs, get(orgPath+"/members", "List members"), func(ctx context.Context, in *OrgList) (store.List[store.Member], error) {
+		return org(ctx).Members(ctx, in.page())
+	})
+	handle(rs, patch(memberPath, "Change the role of a member"), func(ctx context.Context, in *struct {
+		InMember
+		Body memberEdit
+	}) (store.Member, error) {
+		return org(ctx).SetRole(ctx, in.User, in.Body.Role)
+	})
+	handleDelete(rs, memberPath, "Remove a member", func(ctx context.Context, in *InMember) error {
+		return org(ctx).RemoveMember(ctx, in.User)
+	})
+}
+
+type newInvitation struct {
+	Role      store.Role `json:"role" enum:"admin,policy_manager,approver,viewer,member"`
+	Email     string     `json:"email,omitempty" doc:"Confines the invitation to this address"`
+	ExpiresAt *time.Time `json:"expires_at,omitempty" doc:"In 7 days by default, and 30 at most"`
+}
+
+type acceptance struct {
+	Token string `json:"token" doc:"The invitation's token"`
+}
+
+type invitedSignUp struct {
+	Token    string `json:"token" doc:"The invitation's token"`
+	Email    string `json:"email"`
+	Password string `json:"password"`
+}
+
+func invitationRoutes(public, signedIn, rs routes) {
+	handle(rs, get(orgPath+"/invitations", "List invitations"), func(ctx context.Context, in *OrgList) (store.List[store.Invitation], error) {
+		return org(ctx).Invitations(ctx, in.page())
+	})
+	handle(rs, create(orgPath+"/invitations", "Create an invitation"), func(ctx context.Context, in *struct {
+		InOrg
+		Body newInvitation
+	}) (control.IssuedInvitation, error) {
+		return org(ctx).Invite(ctx, control.InvitationInput(in.Body))
+	})
+	handleDelete(rs, orgPath+"/invitations/{invitation_id}", "Withdraw an invitation", func(ctx context.Context, in *struct {
+		InOrg
+		Invitation string `path:"invitation_id"`
+	}) error {
+		return org(ctx).WithdrawInvitation(ctx, in.Invitation)
+	})
+	handle(signedIn, post("/invitations/accept", "Accept an invitation"), func(ctx context.Context, in *struct{ Body acceptance }) (store.Membership, error) {
+		return rs.service.Join(ctx, identity(ctx), in.Body.Token)
+	})
+	handle(public, create("/invitations/signup", "Sign up by invitation"), func(ctx context.Context, in *struct{ Body invitedSignUp }) (control.NewAccount, error) {
+		return rs.service.SignUpInvited(ctx, in.Body.Token, in.Body.Email, in.Body.Password)
+	})
+}

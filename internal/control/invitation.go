@@ -1,0 +1,167 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/mail"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/store"
+)
+
+// JoinPath is the dashboard's page for an invitation, whose token is in the query.
+const JoinPath = "/join"
+
+const (
+	invitationLifetime    = 7 * 24 * time.Hour
+	maxInvitationLifetime = 30 * 24 * time.Hour
+)
+
+var errNoInvitation = refuse(NotFound, "This invitation has been used, withdrawn or has expired. Ask for a new one.")
+
+// InvitationInput asks for an invitation. Only the role is needed.
+type InvitationInput struct {
+	Role      store.Role
+	Email     string
+	ExpiresAt *time.Time
+}
+
+// IssuedInvitation is an invitation with its link, which cannot be had again.
+type IssuedInvitation struct {
+	store.Invitation
+	Token string `json:"token" doc:"Shown only now"`
+	URL   string `json:"url" doc:"The link to send, with the token in it"`
+}
+
+// Invited is an invitation as its holder sees it.
+type Invited struct {
+	store.Invitation
+	Organisation store.Organisation
+}
+
+// Invitations lists those that can still be accepted.
+func (o *Org) Invitations(ctx context.Context, page store.Page) (store.List[store.Invitation], error) {
+	return read(ctx, o, ManageOrg, func(tx *store.Tx) (store.List[store.Invitation], error) { return tx.Invitations(ctx, page) })
+}
+
+// Invite makes a link that lets one person join.
+func (o *Org) Invite(ctx context.Context, in InvitationInput) (IssuedInvitation, error) {
+	token, hash := secret.InvitationToken.New()
+	made, err := change(ctx, o, ManageOrg, "invitation.create", func(tx *store.Tx) (done edit[store.Invitation], _ error) {
+		if err := o.mayGive(in.Role); err != nil {
+			return done, err
+		}
+		email, expiry := normalEmail(in.Email), time.Now().Add(invitationLifetime)
+		if address, err := mail.ParseAddress(email); email != "" && (err != nil || address.Address != email) {
+			return done, invalid("email", "That is not an e-mail address.")
+		}
+		if assign(&expiry, in.ExpiresAt); time.Until(expiry) <= 0 || time.Until(expiry) > maxInvitationLifetime {
+			return done, invalid("expires_at", "The expiry must be within the next 30 days.")
+		}
+		if key := o.Who.Key; key != nil && key.ExpiresAt != nil && key.ExpiresAt.Before(expiry) {
+			expiry = *key.ExpiresAt
+		}
+		made, err := tx.CreateInvitation(ctx, store.Invitation{
+			Hash: hash[:], Email: email, Role: in.Role, InviterID: o.Who.actorID(), InvitedBy: o.Who.Actor(), ExpiresAt: expiry,
+		})
+		return edit[store.Invitation]{id: made.ID, name: cmp.Or(email, string(in.Role)), after: &made}, err
+	})
+	return IssuedInvitation{made, token, o.service.Config.PublicURL + JoinPath + "?token=" + token}, err
+}
+
+// WithdrawInvitation ends an invitation that has not been used.
+func (o *Org) WithdrawInvitation(ctx context.Context, ref string) error {
+	_, err := change(ctx, o, ManageOrg, "invitation.withdraw", func(tx *store.Tx) (done edit[store.Invitation], _ error) {
+		id, err := parseID(ref)
+		if err != nil {
+			return done, err
+		}
+		before, err := tx.DeleteInvitation(ctx, id)
+		return edit[store.Invitation]{id: id, name: cmp.Or(before.Email, string(before.Role)), before: &before}, err
+	})
+	return err
+}
+
+// Invited finds the invitation that a token opens.
+func (s *Service) Invited(ctx context.Context, token string) (Invited, error) {
+	hash, ok := secret.InvitationToken.Hash(token)
+	if !ok {
+		return Invited{}, refuse(NotFound, "That is not a whole invitation link. Copy it again.")
+	}
+	invitation, err := s.db.Invitation(ctx, hash[:])
+	if errors.Is(err, store.ErrNotFound) {
+		return Invited{}, errNoInvitation
+	} else if err != nil {
+		return Invited{}, err
+	}
+	org, err := store.Read(ctx, s.db, invitation.OrgID, func(tx *store.Tx) (store.Organisation, error) { return tx.Organisation(ctx) })
+	return Invited{invitation, org}, explain(err)
+}
+
+// Join accepts an invitation for someone who has an account.
+func (s *Service) Join(ctx context.Context, who Identity, token string) (store.Membership, error) {
+	if err := who.inPerson(); err != nil {
+		return store.Membership{}, err
+	}
+	invited, err := s.Invited(ctx, token)
+	if err != nil {
+		return store.Membership{}, err
+	}
+	err = s.db.Org(ctx, invited.OrgID, func(tx *store.Tx) error { return invited.accept(ctx, tx, who.User) })
+	return store.Membership{Organisation: invited.Organisation, Role: invited.Role}, explain(err)
+}
+
+// SignUpInvited accepts an invitation with a new account, even while sign-up is closed.
+func (s *Service) SignUpInvited(ctx context.Context, token, email, password string) (NewAccount, error) {
+	invited, err := s.Invited(ctx, token)
+	if err != nil {
+		return NewAccount{}, err
+	}
+	// Before the account is tried, so that a link for one address says nothing about others.
+	if err := invited.admits(normalEmail(email)); err != nil {
+		return NewAccount{}, err
+	}
+	user, err := newUser(email, password)
+	if err != nil {
+		return NewAccount{}, err
+	}
+	err = s.db.CreateUser(ctx, user, false, invited.OrgID, func(tx *store.Tx) error { return invited.accept(ctx, tx, user) })
+	if errors.Is(err, store.ErrDuplicate) {
+		return NewAccount{}, &Error{Kind: Conflict, Field: "email", Message: "That address has an account already. Sign in, then accept the invitation."}
+	} else if err != nil {
+		return NewAccount{}, explain(err)
+	}
+	account := NewAccount{User: user, Organisation: invited.Organisation}
+	account.Token, err = s.signInToken(user)
+	return account, err
+}
+
+func (i Invited) admits(email string) error {
+	if i.Email != "" && i.Email != email {
+		return refuse(Forbidden, "This invitation is for %s.", i.Email)
+	}
+	return nil
+}
+
+func (i Invited) accept(ctx context.Context, tx *store.Tx, user store.User) error {
+	if err := i.admits(user.Email); err != nil {
+		return err
+	}
+	if err := tx.AwaitTurn(ctx); err != nil {
+		return err
+	}
+	if _, err := tx.DeleteInvitation(ctx, i.ID); errors.Is(err, store.ErrNotFound) {
+		return errNoInvitation
+	} else if err != nil {
+		return err
+	}
+	if err := tx.AddMember(ctx, user.ID, i.Role); errors.Is(err, store.ErrDuplicate) {
+		return refuse(Conflict, "You are in %s already.", i.Organisation.Name)
+	} else if err != nil {
+		return err
+	}
+	member := store.Member{ID: user.ID, Email: user.Email, Role: i.Role, CreatedAt: time.Now()}
+	return record(ctx, tx, Identity{User: user}, "member.join", edit[store.Member]{id: user.ID, name: user.Email, after: &member})
+}

@@ -1,0 +1,77 @@
+package control
+
+import (
+	"context"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/store"
+)
+
+// KeyInput asks for an API key.
+type KeyInput struct {
+	Name       string
+	Role       store.Role
+	CanApprove bool
+	ExpiresAt  *time.Time
+}
+
+// IssuedKey is an API key with its token, which cannot be had again.
+type IssuedKey struct {
+	store.APIKey
+	Token string `json:"token" doc:"Shown only now"`
+}
+
+// APIKeys lists the organisation's keys, expired ones too.
+func (o *Org) APIKeys(ctx context.Context, page store.Page) (store.List[store.APIKey], error) {
+	return read(ctx, o, ManageOrg, func(tx *store.Tx) (store.List[store.APIKey], error) { return tx.APIKeys(ctx, page) })
+}
+
+// CreateAPIKey makes a key that belongs to the organisation.
+func (o *Org) CreateAPIKey(ctx context.Context, in KeyInput) (IssuedKey, error) {
+	token, hash := secret.APIKey.New()
+	key, err := change(ctx, o, ManageOrg, "api_key.create", func(tx *store.Tx) (done edit[store.APIKey], _ error) {
+		name, err := cleanName("name", in.Name)
+		if err != nil {
+			return done, err
+		}
+		if err := o.checkKey(in); err != nil {
+			return done, err
+		}
+		key, err := tx.CreateAPIKey(ctx, store.APIKey{
+			Hash: hash[:], Name: name, Role: in.Role, CanApprove: in.CanApprove, ExpiresAt: in.ExpiresAt, CreatedBy: o.Who.Actor(),
+		})
+		return edit[store.APIKey]{id: key.ID, name: name, after: &key}, nameTaken(err, "an API key", name)
+	})
+	return IssuedKey{key, token}, err
+}
+
+func (o *Org) checkKey(in KeyInput) error {
+	maker := o.Who.Key
+	switch {
+	case !approves(in.Role) && in.Role != store.RolePolicyManager && in.Role != store.RoleViewer:
+		return invalid("role", "The role is %q; a key's must be admin, policy_manager, approver or viewer.", in.Role)
+	case in.CanApprove && !approves(in.Role):
+		return invalid("can_approve", "A key that approves calls needs the role approver or admin.")
+	case in.ExpiresAt != nil && in.ExpiresAt.Before(time.Now()):
+		return invalid("expires_at", "The expiry is in the past.")
+	case in.CanApprove && !o.Can(Approve):
+		return refuse(Forbidden, "This API key cannot approve calls, so it cannot make a key that can.")
+	case maker != nil && maker.ExpiresAt != nil && (in.ExpiresAt == nil || in.ExpiresAt.After(*maker.ExpiresAt)):
+		return refuse(Forbidden, "This API key cannot make one that outlasts it. Set expires_at to %s or earlier.", maker.ExpiresAt.UTC().Format(time.RFC3339))
+	}
+	return nil
+}
+
+// RevokeAPIKey ends a key at once.
+func (o *Org) RevokeAPIKey(ctx context.Context, ref string) error {
+	_, err := change(ctx, o, ManageOrg, "api_key.revoke", func(tx *store.Tx) (done edit[store.APIKey], _ error) {
+		id, err := parseID(ref)
+		if err != nil {
+			return done, err
+		}
+		before, err := tx.DeleteAPIKey(ctx, id)
+		return edit[store.APIKey]{id: id, name: before.Name, before: &before}, err
+	})
+	return err
+}

@@ -1,0 +1,57 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+)
+
+// APIKey lets a program use the REST API in one organisation, with a role.
+type APIKey struct {
+	ID         uuid.UUID  `json:"id"`
+	OrgID      uuid.UUID  `json:"-"`
+	Hash       []byte     `json:"-"`
+	Name       string     `json:"name"`
+	Role       Role       `json:"role"`
+	CanApprove bool       `json:"can_approve" doc:"Whether it may approve and reject calls"`
+	ExpiresAt  *time.Time `json:"expires_at"`
+	CreatedBy  string     `json:"created_by"`
+	CreatedAt  time.Time  `json:"created_at"`
+}
+
+// APIKey finds a key that has not expired by its hash, in any organisation.
+func (db *DB) APIKey(ctx context.Context, hash []byte) (APIKey, error) {
+	org, err := asAccount(ctx, db, uuid.Nil, func(conn pgx.Tx) (uuid.UUID, error) {
+		return scalar[uuid.UUID](ctx, conn, `SELECT org_for_api_key($1)`, hash)
+	})
+	if err != nil {
+		return APIKey{}, err
+	}
+	return Read(ctx, db, org, func(tx *Tx) (APIKey, error) {
+		return one[APIKey](ctx, tx.conn, `
+			SELECT * FROM api_keys WHERE org_id = $1 AND hash = $2 AND (expires_at IS NULL OR expires_at > now())`, org, hash)
+	})
+}
+
+// APIKeys lists the organisation's keys, oldest first.
+func (tx *Tx) APIKeys(ctx context.Context, page Page) (List[APIKey], error) {
+	return paged(page, func(k APIKey) uuid.UUID { return k.ID }, func(after uuid.UUID, limit int) ([]APIKey, error) {
+		return many[APIKey](ctx, tx.conn, `SELECT * FROM api_keys WHERE org_id = $1 AND id > $2 ORDER BY id LIMIT $3`, tx.org, after, limit)
+	})
+}
+
+// CreateAPIKey adds a key.
+func (tx *Tx) CreateAPIKey(ctx context.Context, k APIKey) (APIKey, error) {
+	return one[APIKey](ctx, tx.conn, `
+		INSERT INTO api_keys (org_id, id, hash, name, role, can_approve, expires_at, created_by)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING *`, tx.org, NewID(), k.Hash, k.Name, k.Role, k.CanApprove, k.ExpiresAt, k.CreatedBy)
+}
+
+// DeleteAPIKey removes a key with its open invitations, and returns it.
+func (tx *Tx) DeleteAPIKey(ctx context.Context, id uuid.UUID) (APIKey, error) {
+	return one[APIKey](ctx, tx.conn, `
+		WITH withdrawn AS (DELETE FROM invitations WHERE org_id = $1 AND inviter_id = $2)
+		DELETE FROM api_keys WHERE org_id = $1 AND id = $2 RETURNING *`, tx.org, id)
+}
