@@ -18,6 +18,11 @@ type login struct {
 	Password string `json:"password"`
 }
 
+type passwordChange struct {
+	Current string `json:"current_password"`
+	New     string `json:"new_password"`
+}
+
 type signedIn struct {
 	Token string `json:"token" doc:"Send it as a bearer token"`
 }
@@ -29,6 +34,13 @@ func authRoutes(public, private routes) {
 	handle(public, post("/auth/login", "Sign in"), func(ctx context.Context, in *struct{ Body login }) (signedIn, error) {
 		token, err := public.service.Login(ctx, in.Body.Email, in.Body.Password)
 		return signedIn{token}, err
+	})
+	handle(private, post("/auth/password", "Change the password"), func(ctx context.Context, in *struct{ Body passwordChange }) (signedIn, error) {
+		token, err := public.service.ChangePassword(ctx, identity(ctx), in.Body.Current, in.Body.New)
+		return signedIn{token}, err
+	})
+	handleDelete(private, "/auth/sessions", "Sign out everywhere", func(ctx context.Context, _ *struct{}) error {
+		return public.service.SignOutEverywhere(ctx, identity(ctx))
 	})
 	handle(private, get("/auth/me", "Get the caller"), func(ctx context.Context, _ *struct{}) (store.User, error) {
 		return identity(ctx).User, nil

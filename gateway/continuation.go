@@ -32,6 +32,8 @@ type payment struct {
 	At            int64
 	Policy        uuid.UUID
 	PolicyVersion int64
+	// Approval is the one that the call spent, if any.
+	Approval uuid.UUID
 }
 
 func (x *exchange) payment(call uuid.UUID, at time.Time) payment {
@@ -72,14 +74,15 @@ func (x *exchange) openState(c *call) *mcp.Error {
 
 // resume spends the call's continuation and reports whether it was the first to. Any other call is
 // a new one, which the server starts afresh.
-func (x *exchange) resume(ctx context.Context, c *call) bool {
-	if c.continues == nil {
-		return false
+func (x *exchange) resume(c *call) bool {
+	if c.continues == nil || c.resumed {
+		return c.resumed
 	}
-	first, _ := x.Counters.Remember(ctx, x.grant.OrgID, "continued:"+c.continues.Nonce.String(), continuationLifetime+time.Minute)
-	if first {
+	ctx := context.WithoutCancel(x.request.Context())
+	c.resumed, _ = x.Counters.Remember(ctx, x.grant.OrgID, "continued:"+c.continues.Nonce.String(), continuationLifetime+time.Minute)
+	if c.resumed {
 		c.paid = c.continues.Paid
 		c.SetParam(mcp.KeyRequestState, c.serverState)
 	}
-	return first
+	return c.resumed
 }

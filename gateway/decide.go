@@ -1,6 +1,10 @@
 package gateway
 
 import (
+	"time"
+
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/judge"
 	"github.com/toolgate/toolgate/internal/limit"
 	"github.com/toolgate/toolgate/internal/mcp"
@@ -19,6 +23,13 @@ type call struct {
 	paid     payment
 	answered bool
 
+	// approval is the call's request, if it needed one. reports counts the progress sent while it was held.
+	approval      uuid.UUID
+	spentApproval bool
+	reports       int
+	reportedAt    time.Time
+
+	resumed bool
 	// continues is set if the call would go on with an earlier one, given the server's state back.
 	continues   *continuation
 	serverState mcp.Value

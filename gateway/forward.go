@@ -123,6 +123,7 @@ func (x *exchange) fail(outcome store.Outcome, cause string) store.Outcome {
 }
 
 func (x *exchange) failWith(outcome store.Outcome, status int, problem *mcp.Error) {
+	x.restoreApprovals(outcome)
 	x.recordAll(outcome)
 	var responses []mcp.Value
 	for _, c := range x.awaited() {

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/go-chi/chi/v5"
+	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/catalogue"
@@ -42,13 +43,14 @@ type Gateway struct {
 	versions *versions
 	givings  chan giveBack
 	flights  flights
+	quotas   quotas
 }
 
 // New returns a gateway. It needs [Gateway.Run] to hear of changes.
 func New(parts Parts) *Gateway {
 	g := &Gateway{Parts: parts, versions: newVersions(parts.DB, parts.Log), givings: make(chan giveBack, maxGivings)}
 	g.grants = newGrantCache(parts, g.versions)
-	g.flights.open = map[*flight]struct{}{}
+	g.flights.open, g.quotas.orgs = map[*flight]struct{}{}, map[uuid.UUID]*share{}
 	return g
 }
 

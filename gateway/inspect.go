@@ -64,6 +64,7 @@ func (x *exchange) inspectMessage(text mcp.Value) (mcp.Value, error) {
 	if message.NeedsInput() {
 		x.wrapState(message, answered)
 	}
+	x.continueProgress(message)
 	message.MarkPrivate(answered != nil && answered.Cacheable() && x.revision.Stateless())
 
 	if message.Method == mcp.MethodToolsChanged {

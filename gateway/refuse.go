@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/mcp"
 	"github.com/toolgate/toolgate/policy"
 )
@@ -82,13 +84,16 @@ func (x *exchange) respond(status int, messages ...mcp.Value) {
 
 // denial records a call as refused, and returns its response.
 func (x *exchange) denial(c *call) mcp.Value {
-	id := x.Recorder.Refused(x.describe(c))
+	id := x.Recorder.Refused(x.row(c))
 	decision := mcp.Object{{Name: "id", Value: mcp.String(id.String())}, {Name: "code", Value: mcp.String(string(c.verdict.Code))}}
 	if seconds := c.verdict.RetrySeconds(); seconds > 0 {
 		decision = decision.With("retry_after_seconds", mcp.Int(seconds))
 	}
+	if c.approval != uuid.Nil {
+		decision = decision.With("approval_id", mcp.String(c.approval.String()))
+	}
 	text := "Policy violation: " + c.verdict.Message
-	if c.verdict.Code == policy.CodeUnavailable {
+	if c.verdict.Code == policy.CodeUnavailable || c.verdict.Code == policy.CodeApprovalPending {
 		text = c.verdict.Message
 	}
 

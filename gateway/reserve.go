@@ -13,14 +13,14 @@ import (
 
 // reserve charges an allowed call's counters and journals it, or turns its verdict into a denial.
 func (x *exchange) reserve(c *call) {
-	if !c.verdict.Allowed() || !c.logged() {
+	if !c.verdict.Allowed() || !c.logged() || c.row != nil {
 		return
 	}
 	// The client's leaving must not leave the reservation's fate open.
-	ctx, row := context.WithoutCancel(x.request.Context()), x.describe(c)
+	ctx, row := context.WithoutCancel(x.request.Context()), x.row(c)
 	c.charges = x.grant.Charges(c.verdict, x.session.digest)
 	reservation := limit.Reservation{Org: row.OrgID, Call: row.ID}
-	resumed := x.resume(ctx, c)
+	resumed := x.resume(c)
 	if !resumed {
 		reservation.Charges, row.Charges = c.charges, audit.Charges(c.charges, 1)
 	}
@@ -49,7 +49,7 @@ func (x *exchange) reserve(c *call) {
 		}
 	}
 	if c.verdict.Allowed() {
-		c.row = row
+		c.row, c.paid.Approval = row, c.approval
 		x.Recorder.Started(row)
 	}
 }

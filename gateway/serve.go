@@ -14,6 +14,7 @@ type exchange struct {
 	request *http.Request
 
 	grant    *grant
+	share    *share
 	session  session
 	revision mcp.Revision
 	// calls are the messages that may still go to the server: one, several in a batch, and none in a
@@ -35,6 +36,12 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
+	defer x.releaseShare()
+	if refusal := x.takeShare(); refusal != nil {
+		x.refuse(refusal)
+		return
+	}
+
 	// 2. Parse once, strictly.
 	if refusal := x.parse(); refusal != nil {
 		x.refuse(refusal)
@@ -44,6 +51,7 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request) {
 	for _, call := range x.calls {
 		// 3. Decide.
 		x.decide(call)
+		x.hold(call) // where a person must approve
 		// 4. Reserve: charge every counter or none, and journal the call.
 		x.reserve(call)
 	}
@@ -54,7 +62,7 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request) {
 	// 5. Forward, and stream the reply back.
 	// 6. Record: as each result passes, or else here, with the reason why none did.
 	outcome := store.OutcomeUnknown
-	defer func() { x.recordAll(outcome) }()
+	defer func() { x.restoreApprovals(outcome); x.recordAll(outcome) }()
 	outcome = x.forward()
 }
 

@@ -51,6 +51,12 @@ func (f *flights) add(open *flight) (remove func()) {
 	}
 }
 
+func (f *flights) stopping() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.draining
+}
+
 func (g *Gateway) watchFlights(ctx context.Context) {
 	for pause(ctx, watchEvery) {
 		g.flights.mu.Lock()

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 )
 
 // Bridge is the server that a bridge token serves, as of one version of its organisation.
@@ -16,9 +15,7 @@ type Bridge struct {
 
 // Bridge finds a bridge token by its hash, in any organisation.
 func (db *DB) Bridge(ctx context.Context, hash []byte) (Bridge, error) {
-	org, err := asAccount(ctx, db, uuid.Nil, func(conn pgx.Tx) (uuid.UUID, error) {
-		return scalar[uuid.UUID](ctx, conn, `SELECT org_for_bridge($1)`, hash)
-	})
+	org, err := db.lookUp(ctx, `SELECT org_for_bridge($1)`, hash)
 	if err != nil {
 		return Bridge{}, err
 	}

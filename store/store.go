@@ -84,5 +84,10 @@ func asAccount[T any](ctx context.Context, db *DB, account uuid.UUID, query func
 	return found, err
 }
 
+// lookUp calls a function that finds one id across tenants.
+func (db *DB) lookUp(ctx context.Context, function string, key any) (uuid.UUID, error) {
+	return asAccount(ctx, db, uuid.Nil, func(conn pgx.Tx) (uuid.UUID, error) { return scalar[uuid.UUID](ctx, conn, function, key) })
+}
+
 // NewID returns an id that sorts by the time of its making.
 func NewID() uuid.UUID { return uuid.Must(uuid.NewV7()) }

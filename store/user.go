@@ -17,7 +17,10 @@ type User struct {
 	ID           uuid.UUID `json:"id"`
 	Email        string    `json:"email"`
 	PasswordHash string    `json:"-"`
-	CreatedAt    time.Time `json:"created_at"`
+	// SignOn is the issuer and subject by which an identity provider knows the user.
+	SignOn    *string   `json:"-"`
+	Epoch     int       `json:"-"`
+	CreatedAt time.Time `json:"created_at"`
 }
 
 // User finds a user by id.
@@ -29,9 +32,11 @@ func (db *DB) User(ctx context.Context, id uuid.UUID) (User, error) {
 
 // UserByEmail finds a user by a lower-case address.
 func (db *DB) UserByEmail(ctx context.Context, email string) (User, error) {
-	id, err := asAccount(ctx, db, uuid.Nil, func(conn pgx.Tx) (uuid.UUID, error) {
-		return scalar[uuid.UUID](ctx, conn, `SELECT account_for_email($1)`, email)
-	})
+	return db.userBy(ctx, `SELECT account_for_email($1)`, email)
+}
+
+func (db *DB) userBy(ctx context.Context, function, key string) (User, error) {
+	id, err := db.lookUp(ctx, function, key)
 	if err != nil {
 		return User{}, err
 	}
@@ -53,8 +58,8 @@ func (db *DB) CreateUser(ctx context.Context, user User, onlyIfFirst bool, org u
 				return err
 			}
 		}
-		err := exec(ctx, conn, `INSERT INTO users (id, email, password_hash, created_at) VALUES ($1, $2, $3, $4)`,
-			user.ID, user.Email, user.PasswordHash, user.CreatedAt)
+		err := exec(ctx, conn, `INSERT INTO users (id, email, password_hash, sign_on, created_at) VALUES ($1, $2, $3, $4, $5)`,
+			user.ID, user.Email, user.PasswordHash, user.SignOn, user.CreatedAt)
 		if err != nil {
 			return err
 		}
@@ -71,4 +76,22 @@ func checkFirst(ctx context.Context, conn pgx.Tx) error {
 		return ErrNotFirst
 	}
 	return err
+}
+
+// UserBySignOn finds the user whom an identity provider knows as subject.
+func (db *DB) UserBySignOn(ctx context.Context, subject string) (User, error) {
+	return db.userBy(ctx, `SELECT account_for_sign_on($1)`, subject)
+}
+
+// ResetSignIn writes how a user signs in, and ends every sign-in so far.
+func (db *DB) ResetSignIn(ctx context.Context, user User) (User, error) {
+	return asAccount(ctx, db, user.ID, func(conn pgx.Tx) (User, error) {
+		return one[User](ctx, conn, `
+			UPDATE users SET password_hash = $2, sign_on = $3, epoch = epoch + 1 WHERE id = $1 RETURNING *`, user.ID, user.PasswordHash, user.SignOn)
+	})
+}
+
+// OrgForSlug finds an organisation that the operator names.
+func (db *DB) OrgForSlug(ctx context.Context, slug string) (uuid.UUID, error) {
+	return db.lookUp(ctx, `SELECT org_for_slug($1)`, slug)
 }

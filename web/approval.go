@@ -1,3 +1,54 @@
 package web
 
-func (s *site) approvalRoutes() {}
+import (
+	"github.com/toolgate/toolgate/store"
+	"github.com/toolgate/toolgate/web/ui"
+)
+
+func (s *site) approvalRoutes() {
+	s.page(orgPath+"/approvals", approvalsPage)
+	s.form(orgPath+"/approvals/{approval}", approvalPage, decideApproval)
+}
+
+var approvalTones = map[store.ApprovalStatus]ui.Tone{
+	store.ApprovalPending: ui.Warning, store.ApprovalApproved: ui.Good, store.ApprovalSpent: ui.Good,
+	store.ApprovalRejected: ui.Bad, store.ApprovalExpired: ui.Neutral,
+}
+
+func (r *request) showsAllApprovals() bool { return r.URL.Query().Get("status") == "all" }
+
+func (r *request) approvalTabs() []ui.Link {
+	return []ui.Link{
+		{Label: "Waiting", URL: r.orgURL("approvals"), Current: !r.showsAllApprovals()},
+		{Label: "All", URL: r.orgURL("approvals") + "?status=all", Current: r.showsAllApprovals()},
+	}
+}
+
+func approvalsPage(r *request) error {
+	status := store.ApprovalPending
+	if r.showsAllApprovals() {
+		status = ""
+	}
+	approvals, err := r.org.Approvals(r.Context(), status, r.listPage())
+	if err != nil {
+		return err
+	}
+	return r.show(approvalsView(r, approvals))
+}
+
+func approvalPage(r *request) error {
+	request, err := r.org.Approval(r.Context(), r.PathValue("approval"))
+	if err != nil {
+		return err
+	}
+	return r.show(approvalView(r, request))
+}
+
+func decideApproval(r *request) error {
+	decide, notice := r.org.Reject, "Rejected. The agent is told."
+	if r.PostFormValue("answer") == "approve" {
+		decide, notice = r.org.Approve, "Approved. The call can run once."
+	}
+	_, err := decide(r.Context(), r.PathValue("approval"), r.PostFormValue("note"))
+	return r.done(err, r.orgURL("approvals"), notice)
+}

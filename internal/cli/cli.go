@@ -31,7 +31,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(devCommand(), serveCommand(), migrateCommand(), policyCommand(), scanCommand(), bridgeCommand())
+	root.AddCommand(devCommand(), serveCommand(), migrateCommand(), resetPasswordCommand(), policyCommand(), scanCommand(), bridgeCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

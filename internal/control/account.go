@@ -8,22 +8,12 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/golang-jwt/jwt/v5"
-	"github.com/google/uuid"
-
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store"
 )
 
-// SignInLifetime is how long a sign-in token lasts.
-const SignInLifetime = 24 * time.Hour
-
 // MinPasswordLength is the fewest characters that a password may have.
 const MinPasswordLength = 8
-
-const signInAudience = "toolgate/sign-in"
-
-var errSignIn = refuse(Unauthenticated, "Sign in first: the token is missing, wrong or expired.")
 
 // SignUp asks for an account and its first organisation.
 type SignUp struct {
@@ -78,47 +68,15 @@ func newUser(email, password string) (store.User, error) {
 	if address, err := mail.ParseAddress(email); err != nil || address.Address != email || len(email) > 254 {
 		return store.User{}, invalid("email", "That is not an e-mail address.")
 	}
+	hash, err := hashPassword("password", password)
+	return store.User{ID: store.NewID(), Email: email, PasswordHash: hash, CreatedAt: time.Now()}, err
+}
+
+func hashPassword(field, password string) (string, error) {
 	if utf8.RuneCountInString(password) < MinPasswordLength {
-		return store.User{}, invalid("password", "The password needs at least %d characters.", MinPasswordLength)
+		return "", invalid(field, "The password needs at least %d characters.", MinPasswordLength)
 	}
-	return store.User{ID: store.NewID(), Email: email, PasswordHash: secret.HashPassword(password), CreatedAt: time.Now()}, nil
+	return secret.HashPassword(password), nil
 }
 
 func normalEmail(typed string) string { return strings.ToLower(strings.TrimSpace(typed)) }
-
-// Login checks a password and returns a sign-in token.
-func (s *Service) Login(ctx context.Context, email, password string) (string, error) {
-	user, err := s.db.UserByEmail(ctx, normalEmail(email))
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return "", explain(err)
-	}
-	if !secret.CheckPassword(password, user.PasswordHash) {
-		return "", refuse(Unauthenticated, "The e-mail address or the password is wrong.")
-	}
-	return s.signInToken(user)
-}
-
-func (s *Service) signInToken(user store.User) (string, error) {
-	return s.keys.SignJWT(jwt.RegisteredClaims{
-		Subject:   user.ID.String(),
-		Audience:  jwt.ClaimStrings{signInAudience},
-		ExpiresAt: jwt.NewNumericDate(time.Now().Add(SignInLifetime)),
-	})
-}
-
-// signedIn finds who holds a sign-in token.
-func (s *Service) signedIn(ctx context.Context, token string) (Identity, error) {
-	var claims jwt.RegisteredClaims
-	if s.keys.ParseJWT(token, signInAudience, &claims) != nil {
-		return Identity{}, errSignIn
-	}
-	id, err := uuid.Parse(claims.Subject)
-	if err != nil {
-		return Identity{}, errSignIn
-	}
-	user, err := s.db.User(ctx, id)
-	if errors.Is(err, store.ErrNotFound) {
-		return Identity{}, errSignIn
-	}
-	return Identity{User: user}, err
-}

@@ -5,6 +5,8 @@
 package control
 
 import (
+	"time"
+
 	"github.com/toolgate/toolgate/internal/catalogue"
 	"github.com/toolgate/toolgate/internal/config"
 	"github.com/toolgate/toolgate/internal/egress"
@@ -19,14 +21,16 @@ import (
 type Service struct {
 	Config config.Config
 
-	db         *store.DB
-	keys       *secret.Keyring
-	upstreams  *upstream.Pool
-	bridges    *tunnel.Hub
-	catalogues *catalogue.Syncer
-	counters   limit.Store
-	documents  clientDocuments
-	changed    func(store.OrgVersion)
+	db           *store.DB
+	keys         *secret.Keyring
+	upstreams    *upstream.Pool
+	bridges      *tunnel.Hub
+	guard        *egress.Guard
+	localGuesses limit.Store
+	catalogues   *catalogue.Syncer
+	counters     limit.Store
+	documents    clientDocuments
+	changed      func(store.OrgVersion)
 }
 
 // Parts are what a [Service] is built from.
@@ -46,5 +50,6 @@ type Parts struct {
 // New returns the control plane.
 func New(parts Parts) *Service {
 	return &Service{Config: parts.Config, documents: newClientDocuments(parts.Guard), db: parts.DB, keys: parts.Keys,
+		guard: parts.Guard, localGuesses: limit.NewMemory(time.Now),
 		upstreams: parts.Upstreams, bridges: parts.Bridges, catalogues: parts.Catalogues, counters: parts.Counters, changed: parts.Changed}
 }

@@ -31,6 +31,12 @@ type Verdict struct {
 // Allowed reports whether the call may go to the server.
 func (v Verdict) Allowed() bool { return v.Verdict == policy.Allow }
 
+// Approved returns the verdict on a call that needed approval and has it.
+func (v Verdict) Approved() Verdict {
+	v.Verdict, v.Code, v.Message = policy.Allow, policy.CodeAllowed, ""
+	return v
+}
+
 // RetrySeconds is RetryAfter, rounded up.
 func (v Verdict) RetrySeconds() int { return int((v.RetryAfter + time.Second - 1) / time.Second) }
 

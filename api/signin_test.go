@@ -1,0 +1,79 @@
+package api_test
+
+import (
+	"net/http"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/toolgate/toolgate/internal/testenv"
+	"github.com/toolgate/toolgate/internal/testenv/stack"
+)
+
+func tryPassword(t *testing.T, s *stack.Stack, email, password string) stack.Reply {
+	return stack.Send(t, http.MethodPost, s.URL+"/api/v1/auth/login", stack.JSON(t, stack.Fields{"email": email, "password": password}), "Content-Type", "application/json")
+}
+
+func TestGuessesAreThrottledAlikeWithAndWithoutAnAccount(t *testing.T) {
+	t.Parallel()
+	s := stack.Start(t)
+	team := s.SignUp()
+	for range 12 {
+		tryPassword(t, s, team.Email, stack.Password).Want(http.StatusOK)
+	}
+	for guess := range 11 {
+		known, unknown := tryPassword(t, s, team.Email, "wrong"), tryPassword(t, s, "nobody@example.com", "wrong")
+		if known.Body != unknown.Body || (known.Status == http.StatusTooManyRequests) != (guess == 10) {
+			t.Fatalf("guess %d: %s, and with no account %s", guess+1, known.Body, unknown.Body)
+		}
+	}
+	tryPassword(t, s, strings.ToUpper(team.Email), stack.Password).Want(http.StatusTooManyRequests)
+}
+
+func TestEachWayOfResettingEndsEverySignIn(t *testing.T) {
+	t.Parallel()
+	s := stack.Start(t)
+	team := s.SignUp()
+	account := team.Resource
+	account.URL = s.URL + "/api/v1/auth"
+	ended := func() {
+		t.Helper()
+		account.Do(http.MethodGet, "/me", nil).Want(http.StatusUnauthorized)
+	}
+
+	account.Do(http.MethodPost, "/password", stack.Fields{"current_password": "wrong", "new_password": "a new password"}).Want(http.StatusForbidden)
+	token := account.Do(http.MethodPost, "/password", stack.Fields{"current_password": stack.Password, "new_password": "a new password"}).Text("token")
+	ended()
+	tryPassword(t, s, team.Email, stack.Password).Want(http.StatusUnauthorized)
+
+	account.Token = token
+	account.Do(http.MethodDelete, "/sessions", nil).Want(http.StatusNoContent)
+	ended()
+
+	account.Token = tryPassword(t, s, team.Email, "a new password").Want(http.StatusOK).Text("token")
+	password, err := exec.Command(testenv.Binary(t), "reset-password", team.Email, "--database-url", s.Config.DatabaseURL).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	ended()
+	tryPassword(t, s, team.Email, strings.TrimSpace(string(password))).Want(http.StatusOK)
+}
+
+func TestWhoMayApprove(t *testing.T) {
+	t.Parallel()
+	s := stack.Start(t)
+	team := s.SignUp()
+	server, owner := team.Register(stack.NewUpstream(t, "pay").URL), team.Member("member")
+	agent := server.Agent(`{"version":"1","default":"deny","tools":{"pay":{"action":"require_approval","approval":{"wait":0}}}}`)
+	request := "/approvals/" + agent.Call("pay", "").Text(`result._meta.dev\.toolgate/decision.approval_id`)
+
+	key := func(fields stack.Fields) stack.Resource {
+		holder := team.Resource
+		_, made := team.Create("/api-keys", stack.Fields{"name": "automation", "role": "admin"}, fields)
+		holder.Token = made.Text("token")
+		return holder
+	}
+	key(nil).Do(http.MethodPost, request+"/approve", nil).Want(http.StatusForbidden)
+	owner.Do(http.MethodPost, request+"/approve", nil).Want(http.StatusNotFound)
+	key(stack.Fields{"name": "chat bot", "can_approve": true}).Do(http.MethodPost, request+"/approve", nil).Want(http.StatusOK)
+}

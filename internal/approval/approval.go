@@ -1,0 +1,146 @@
+// Package approval opens requests for a person's approval, and spends each approval exactly once.
+package approval
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/judge"
+	"github.com/toolgate/toolgate/internal/mcp"
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/webhook"
+	"github.com/toolgate/toolgate/policy"
+	"github.com/toolgate/toolgate/store"
+)
+
+const (
+	// MaxOpen is how many of a grant's requests may wait at once.
+	MaxOpen      = 20
+	maxArguments = 1 << 20
+	// repeatWindow is how long after an approved call an identical one is taken for its retry.
+	repeatWindow = time.Minute
+	keep         = 30 * 24 * time.Hour
+	timeout      = 5 * time.Second
+)
+
+// Desk is where a gateway takes the calls that need approval.
+type Desk struct {
+	DB   *store.DB
+	Keys *secret.Keyring
+}
+
+// Call is a call whose policy asks for approval.
+type Call struct {
+	Caller  *judge.Caller
+	Message *mcp.Message
+	Verdict judge.Verdict
+	// Request is the one that the call is already waiting on, if any.
+	Request uuid.UUID
+}
+
+// Answer is where a call stands.
+type Answer struct {
+	// Request is zero if none could be opened.
+	Request uuid.UUID
+	// Spent says that the call may go on. Otherwise Verdict says why not, unless admit refused it.
+	Spent   bool
+	Verdict judge.Verdict
+	// OpenFor is how much longer a pending request can be approved.
+	OpenFor time.Duration
+}
+
+// Ask opens a request for the call, or joins the one that there is. If that is approved, it calls
+// admit, and spends the approval only if admit agrees. Of any number of racing calls, one gets so far at a time.
+func (d *Desk) Ask(ctx context.Context, call Call, admit func(request uuid.UUID) bool) (Answer, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
+	defer cancel()
+	digest := call.Message.Digest()
+	return store.Read(ctx, d.DB, call.Caller.OrgID, func(tx *store.Tx) (none Answer, _ error) {
+		if err := tx.LockApprovals(ctx, call.Caller.GrantID); err != nil {
+			return none, err
+		}
+		latest, err := tx.LatestApproval(ctx, call.Caller.GrantID, digest[:])
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return none, err
+		}
+		waitedOn := latest.ID == call.Request
+		switch status := latest.Status; {
+		case status == store.ApprovalApproved && admit(latest.ID):
+			return Answer{Request: latest.ID, Spent: true}, tx.SpendApproval(ctx, latest.ID)
+		case status == store.ApprovalApproved:
+			return Answer{Request: latest.ID}, nil
+		case status == store.ApprovalPending, status == store.ApprovalExpired && waitedOn:
+			return pending(call, latest.ID, latest.ExpiresAt.Sub(latest.Now)), nil
+		case status == store.ApprovalRejected && latest.ExpiresAt.After(latest.Now):
+			return refusal(call, latest.ID, policy.CodeApprovalRejected, "A person rejected this call to %s. %s", cmp.Or(latest.Note, "Do not retry it.")), nil
+		case status == store.ApprovalSpent && (waitedOn || latest.Now.Sub(*latest.SpentAt) < repeatWindow):
+			return refusal(call, latest.ID, policy.CodeApprovalSpent, "This call to %s was approved and has already been made. %s", "Do not repeat it."), nil
+		}
+		return d.open(ctx, tx, call, digest[:], cmp.Or(latest.SpentAt, latest.PreviousRunAt))
+	})
+}
+
+func (d *Desk) open(ctx context.Context, tx *store.Tx, call Call, digest []byte, previousRun *time.Time) (none Answer, _ error) {
+	caller, arguments := call.Caller, call.Message.Arguments
+	if len(arguments) > maxArguments {
+		return refusal(call, uuid.Nil, policy.CodeDenied, "%s needs a person's approval, and %s", "its arguments are over 1 MiB, too long to review."), nil
+	}
+	waiting, err := tx.OpenApprovals(ctx, caller.GrantID)
+	if err != nil || waiting >= MaxOpen {
+		advice := fmt.Sprintf("%d of this agent's calls are waiting for one already. Retry once some are decided.", MaxOpen)
+		return refusal(call, uuid.Nil, policy.CodeRateLimited, "%s needs a person's approval, and %s", advice), err
+	}
+	request := store.Approval{
+		ID: store.NewID(), GrantID: caller.GrantID, Digest: digest, Tool: store.Text(call.Message.Name, mcp.MaxToolName),
+		PolicyID: *caller.PolicyID, PolicyVersion: *caller.PolicyVersion, ByOwner: call.Verdict.Terms.ByOwner,
+		Rule: store.Text(call.Verdict.Rule, 1000), Message: store.Text(call.Verdict.Message, 2000), PreviousRunAt: previousRun,
+	}
+	if arguments == nil {
+		arguments = mcp.Value("{}")
+	}
+	// The approver must see every byte, secrets too, so they are sealed and not masked.
+	request.Sealed = d.Keys.Seal(arguments, row(request))
+	if err := tx.CreateApproval(ctx, request, call.Verdict.Terms.Expires, keep); err != nil {
+		return none, err
+	}
+	return pending(call, request.ID, call.Verdict.Terms.Expires), webhook.Announce(ctx, tx, webhook.Event{
+		Type:    webhook.EventApprovalRequested,
+		Summary: fmt.Sprintf("%s asks to call %s, which needs approval.", caller.AgentName, request.Tool),
+		Path:    "/orgs/" + caller.OrgSlug + "/approvals/" + request.ID.String(),
+		Data: map[string]string{
+			"approval_id": request.ID.String(), "tool": request.Tool, "agent": caller.AgentName,
+			"grant_id": caller.GrantID.String(), "server_id": caller.ServerID.String(),
+		},
+	})
+}
+
+func pending(call Call, request uuid.UUID, openFor time.Duration) Answer {
+	verdict := call.Verdict
+	verdict.Message += " The call has not been made. Retry it with exactly the same arguments, and it will go on once it is approved."
+	return Answer{Request: request, Verdict: verdict, OpenFor: openFor}
+}
+
+func refusal(call Call, request uuid.UUID, code policy.Code, format, detail string) Answer {
+	verdict := judge.Deny(code, format, call.Message.Name, detail)
+	verdict.Rule = call.Verdict.Rule
+	return Answer{Request: request, Verdict: verdict}
+}
+
+// Restore gives back an approval whose call provably never left the gateway.
+func (d *Desk) Restore(ctx context.Context, org, request uuid.UUID) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
+	defer cancel()
+	return d.DB.Org(ctx, org, func(tx *store.Tx) error { return tx.RestoreApproval(ctx, request) })
+}
+
+// Arguments opens a request's arguments.
+func Arguments(keys *secret.Keyring, request store.Approval) ([]byte, error) {
+	return keys.Open(request.Sealed, row(request))
+}
+
+func row(request store.Approval) string { return "approvals/" + request.ID.String() }

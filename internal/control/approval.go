@@ -1,0 +1,134 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/toolgate/toolgate/internal/approval"
+	"github.com/toolgate/toolgate/internal/redact"
+	"github.com/toolgate/toolgate/internal/risk"
+	"github.com/toolgate/toolgate/policy"
+	"github.com/toolgate/toolgate/store"
+)
+
+// Approval is a request for approval, with what its approver needs to know.
+type Approval struct {
+	store.Approval
+	Category   policy.Category `json:"category" doc:"Empty for a tool outside the catalogue"`
+	Severity   risk.Severity   `json:"severity"`
+	Rationale  string          `json:"rationale"`
+	CanApprove bool            `json:"can_approve"`
+	CanReject  bool            `json:"can_reject"`
+}
+
+// mayDecide says why the caller may not give this answer to a request, if they may not.
+func (o *Org) mayDecide(request store.Approval, answer store.ApprovalStatus) error {
+	if key := o.Who.Key; key != nil {
+		if !key.CanApprove {
+			return refuse(Forbidden, "Only a signed-in person decides a request, or an API key that was made for that.")
+		}
+		return o.authorise(Approve)
+	}
+	owns := request.OwnerID != nil && *request.OwnerID == o.Who.User.ID
+	switch {
+	case owns && !request.ByOwner && answer == store.ApprovalApproved:
+		return refuse(Forbidden, "The policy does not let an agent's owner approve its calls. Ask another approver.")
+	case owns && o.Role != store.RoleViewer:
+		return nil
+	}
+	return o.authorise(Approve)
+}
+
+func (o *Org) showApproval(ctx context.Context, tx *store.Tx, request store.Approval) (shown Approval, err error) {
+	open := request.Status == store.ApprovalPending
+	shown = Approval{
+		Approval:   request,
+		CanApprove: open && o.mayDecide(request, store.ApprovalApproved) == nil,
+		CanReject:  open && o.mayDecide(request, store.ApprovalRejected) == nil,
+	}
+	if shown.Arguments, err = approval.Arguments(o.service.keys, request); err != nil {
+		shown.Arguments, shown.CanApprove = []byte("null"), false // its key has been retired
+	} else if !shown.CanReject {
+		shown.Arguments = redact.Secrets(shown.Arguments)
+	}
+	entry, err := tx.Tool(ctx, request.ServerID, request.Tool)
+	if errors.Is(err, store.ErrNotFound) {
+		return shown, nil
+	}
+	tool := toolOf(entry)
+	shown.Category, shown.Severity, shown.Rationale = tool.Category, tool.Severity, tool.Rationale
+	return shown, err
+}
+
+func (o *Org) findApproval(ctx context.Context, tx *store.Tx, ref string) (store.Approval, error) {
+	id, err := parseID(ref)
+	if err != nil {
+		return store.Approval{}, err
+	}
+	request, err := tx.Approval(ctx, id)
+	if only := o.ownerOnly(); err == nil && only != nil && (request.OwnerID == nil || *request.OwnerID != *only) {
+		return store.Approval{}, errNotFound
+	}
+	return request, err
+}
+
+// Approvals lists requests for approval, newest first. An empty status matches all.
+func (o *Org) Approvals(ctx context.Context, status store.ApprovalStatus, page store.Page) (store.List[Approval], error) {
+	return read(ctx, o, ViewOwn, func(tx *store.Tx) (store.List[Approval], error) {
+		requests, err := tx.Approvals(ctx, store.ApprovalFilter{Status: status, OwnerID: o.ownerOnly()}, page)
+		list := store.List[Approval]{Items: make([]Approval, len(requests.Items)), NextCursor: requests.NextCursor}
+		for i := 0; i < len(list.Items) && err == nil; i++ {
+			list.Items[i], err = o.showApproval(ctx, tx, requests.Items[i])
+		}
+		return list, err
+	})
+}
+
+// Approval finds a request for approval.
+func (o *Org) Approval(ctx context.Context, id string) (Approval, error) {
+	return read(ctx, o, ViewOwn, func(tx *store.Tx) (Approval, error) {
+		request, err := o.findApproval(ctx, tx, id)
+		if err != nil {
+			return Approval{}, err
+		}
+		return o.showApproval(ctx, tx, request)
+	})
+}
+
+// Approve lets the request's call through, once.
+func (o *Org) Approve(ctx context.Context, id, note string) (Approval, error) {
+	return o.decideApproval(ctx, "approval.approve", id, store.ApprovalApproved, note)
+}
+
+// Reject refuses the request's call. The agent is told the note.
+func (o *Org) Reject(ctx context.Context, id, note string) (Approval, error) {
+	return o.decideApproval(ctx, "approval.reject", id, store.ApprovalRejected, note)
+}
+
+func (o *Org) decideApproval(ctx context.Context, action, id string, answer store.ApprovalStatus, note string) (Approval, error) {
+	_, err := change(ctx, o, ViewOwn, action, func(tx *store.Tx) (done edit[store.Approval], _ error) {
+		before, err := o.findApproval(ctx, tx, id)
+		if err != nil {
+			return done, err
+		}
+		if err := o.mayDecide(before, answer); err != nil {
+			return done, err
+		}
+		if before.Status != store.ApprovalPending {
+			return done, refuse(Conflict, "The request is %s already.", before.Status)
+		}
+		if note = strings.TrimSpace(note); len(note) > 2000 {
+			return done, invalid("note", "The note is over 2,000 bytes.")
+		}
+		if err := tx.DecideApproval(ctx, before.ID, answer, o.Who.Actor(), note); err != nil {
+			return done, err
+		}
+		after, err := tx.Approval(ctx, before.ID)
+		return edit[store.Approval]{before.ID, before.Tool, &before, &after}, err
+	})
+	if err != nil {
+		return Approval{}, err
+	}
+	return o.Approval(ctx, id)
+}

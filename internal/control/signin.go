@@ -1,0 +1,145 @@
+package control
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/limit"
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/store"
+)
+
+// SignInLifetime is how long a sign-in token lasts.
+const SignInLifetime = 24 * time.Hour
+
+const (
+	signInAudience = "toolgate/sign-in"
+	// An address may have this many wrong passwords within guessWindow.
+	maxGuesses  = 10
+	guessWindow = 15 * time.Minute
+)
+
+var (
+	errSignIn   = refuse(Unauthenticated, "Sign in first: the token is missing, wrong or expired.")
+	errPassword = refuse(Unauthenticated, "The e-mail address or the password is wrong.")
+	errPerson   = refuse(Forbidden, "Only a signed-in person can do this, not an API key.")
+)
+
+type signInClaims struct {
+	jwt.RegisteredClaims
+	Epoch int `json:"epoch"`
+}
+
+// Login checks a password and returns a sign-in token.
+func (s *Service) Login(ctx context.Context, email, password string) (string, error) {
+	user, err := s.checkPassword(ctx, normalEmail(email), password)
+	if err != nil {
+		return "", err
+	}
+	return s.signInToken(user)
+}
+
+// checkPassword counts guesses by address, whether or not that has an account.
+func (s *Service) checkPassword(ctx context.Context, email, password string) (store.User, error) {
+	sum := sha256.Sum256([]byte(email))
+	guess := limit.Reservation{Call: store.NewID(), Charges: []limit.Charge{
+		{Counter: limit.Counter{Key: "guesses:" + hex.EncodeToString(sum[:16]), Window: guessWindow}, Cost: 1, Max: maxGuesses},
+	}}
+	counters := s.counters
+	counted, err := counters.Reserve(ctx, guess)
+	if err != nil {
+		// People must be able to sign in during an outage, so this node counts alone.
+		counters = s.localGuesses
+		if counted, err = counters.Reserve(ctx, guess); err != nil {
+			return store.User{}, err
+		}
+	}
+	if !counted.Admitted {
+		return store.User{}, refuse(http.StatusTooManyRequests, "Too many wrong passwords for this address. Try again in %d min.", int(counted.RetryAfter.Minutes())+1)
+	}
+	user, err := s.db.UserByEmail(ctx, email)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return user, explain(err)
+	}
+	if !secret.CheckPassword(password, user.PasswordHash) {
+		return store.User{}, errPassword
+	}
+	_ = counters.Cancel(ctx, guess) // failing that, a right password counts as a guess
+	return user, nil
+}
+
+func (s *Service) signInToken(user store.User) (string, error) {
+	return s.keys.SignJWT(signInClaims{Epoch: user.Epoch, RegisteredClaims: jwt.RegisteredClaims{
+		Subject:   user.ID.String(),
+		Audience:  jwt.ClaimStrings{signInAudience},
+		ExpiresAt: jwt.NewNumericDate(time.Now().Add(SignInLifetime)),
+	}})
+}
+
+// signedIn finds who holds a sign-in token.
+func (s *Service) signedIn(ctx context.Context, token string) (Identity, error) {
+	var claims signInClaims
+	if s.keys.ParseJWT(token, signInAudience, &claims) != nil {
+		return Identity{}, errSignIn
+	}
+	id, err := uuid.Parse(claims.Subject)
+	if err != nil {
+		return Identity{}, errSignIn
+	}
+	user, err := s.db.User(ctx, id)
+	if errors.Is(err, store.ErrNotFound) || err == nil && user.Epoch != claims.Epoch {
+		return Identity{}, errSignIn
+	}
+	return Identity{User: user}, err
+}
+
+// ChangePassword ends the caller's sign-ins, and returns the token of a new one.
+func (s *Service) ChangePassword(ctx context.Context, who Identity, current, next string) (string, error) {
+	if who.Key != nil {
+		return "", errPerson
+	}
+	user, err := s.checkPassword(ctx, who.User.Email, current)
+	if errors.Is(err, errPassword) {
+		return "", &Error{Kind: Forbidden, Field: "current_password", Message: "The current password is wrong."}
+	} else if err != nil {
+		return "", err
+	}
+	if user.PasswordHash, err = hashPassword("new_password", next); err != nil {
+		return "", err
+	}
+	if user, err = s.db.ResetSignIn(ctx, user); err != nil {
+		return "", err
+	}
+	return s.signInToken(user)
+}
+
+// SignOutEverywhere ends every sign-in of the caller.
+func (s *Service) SignOutEverywhere(ctx context.Context, who Identity) error {
+	if who.Key != nil {
+		return errPerson
+	}
+	_, err := s.db.ResetSignIn(ctx, who.User)
+	return err
+}
+
+// ResetPassword gives an account a random password and signs it out. It is the operator's, who has the database.
+func ResetPassword(ctx context.Context, db *store.DB, email string) (password string, _ error) {
+	user, err := db.UserByEmail(ctx, normalEmail(email))
+	if errors.Is(err, store.ErrNotFound) {
+		return "", refuse(NotFound, "there is no account with the address %q", email)
+	} else if err != nil {
+		return "", err
+	}
+	password = rand.Text()
+	user.PasswordHash = secret.HashPassword(password)
+	_, err = db.ResetSignIn(ctx, user)
+	return password, err
+}

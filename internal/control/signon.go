@@ -1,0 +1,141 @@
+package control
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"github.com/golang-jwt/jwt/v5"
+	"golang.org/x/oauth2"
+
+	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/store"
+)
+
+// SignOnCallbackPath is the redirect URI to register with the identity provider, under the public URL.
+const SignOnCallbackPath = "/login/sso/callback"
+
+// SignOnLifetime is how long a person has at the identity provider.
+const SignOnLifetime = 10 * time.Minute
+
+const signOnAudience = "toolgate/sign-on"
+
+// signOnAttempt is what the browser keeps while it is away, so that the return belongs to it.
+type signOnAttempt struct {
+	jwt.RegisteredClaims
+	State, Nonce, Verifier, Next string
+}
+
+// atProvider runs work with the identity provider, which it reaches through the guard.
+func (s *Service) atProvider(ctx context.Context, work func(context.Context, *oidc.Provider, *oauth2.Config) error) error {
+	settings := s.Config.OIDC
+	if settings.Issuer == "" {
+		return errNotFound
+	}
+	transport := s.guard.Transport("")
+	defer transport.CloseIdleConnections()
+	ctx, cancel := context.WithTimeout(oidc.ClientContext(ctx, egress.Client(transport)), 15*time.Second)
+	defer cancel()
+	provider, err := oidc.NewProvider(ctx, settings.Issuer)
+	if err != nil {
+		return fmt.Errorf("reading the identity provider's metadata: %w", err)
+	}
+	return work(ctx, provider, &oauth2.Config{
+		ClientID: settings.ClientID, ClientSecret: settings.ClientSecret, Endpoint: provider.Endpoint(),
+		RedirectURL: s.Config.PublicURL + SignOnCallbackPath, Scopes: append([]string{oidc.ScopeOpenID}, settings.Scopes...),
+	})
+}
+
+// StartSignOn returns where to send the browser, and what it must bring back to [Service.FinishSignOn].
+func (s *Service) StartSignOn(ctx context.Context, next string) (target, attempt string, err error) {
+	started := signOnAttempt{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier(), Next: next}
+	started.Audience, started.ExpiresAt = jwt.ClaimStrings{signOnAudience}, jwt.NewNumericDate(time.Now().Add(SignOnLifetime))
+	err = s.atProvider(ctx, func(_ context.Context, _ *oidc.Provider, client *oauth2.Config) (err error) {
+		target = client.AuthCodeURL(started.State, oidc.Nonce(started.Nonce), oauth2.S256ChallengeOption(started.Verifier))
+		attempt, err = s.keys.SignJWT(started)
+		return err
+	})
+	return target, attempt, err
+}
+
+// FinishSignOn returns a sign-in token for the person whom the provider sent back, and where they were going.
+func (s *Service) FinishSignOn(ctx context.Context, attempt, state, code string) (token, next string, err error) {
+	var started signOnAttempt
+	if s.keys.ParseJWT(attempt, signOnAudience, &started) != nil || started.State != state {
+		return "", "", refuse(http.StatusBadRequest, "This sign-in was not started in this browser, or took too long. Start again.")
+	}
+	if code == "" {
+		return "", "", refuse(Forbidden, "The identity provider did not sign you in.")
+	}
+	var person vouched
+	err = s.atProvider(ctx, func(ctx context.Context, provider *oidc.Provider, client *oauth2.Config) error {
+		tokens, err := client.Exchange(ctx, code, oauth2.VerifierOption(started.Verifier))
+		if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+			return refuse(Forbidden, "The identity provider refused the sign-in (%.60s).", refusal.ErrorCode)
+		} else if err != nil {
+			return err
+		}
+		raw, _ := tokens.Extra("id_token").(string)
+		identity, err := provider.VerifierContext(ctx, &oidc.Config{ClientID: client.ClientID}).Verify(ctx, raw)
+		if err != nil || identity.Nonce != started.Nonce || identity.Subject == "" {
+			return refuse(Forbidden, "The identity provider's ID token is not valid for this sign-in.")
+		}
+		person, err = readClaims(identity, s.Config.OIDC.GroupsClaim)
+		return err
+	})
+	if err != nil {
+		return "", "", err
+	}
+	user, err := s.admit(ctx, person)
+	if err != nil {
+		return "", "", explain(err)
+	}
+	token, err = s.signInToken(user)
+	return token, started.Next, err
+}
+
+// vouched is what the identity provider says of a person.
+type vouched struct {
+	subject  string
+	Email    string `json:"email"`
+	Verified *bool  `json:"email_verified"`
+	groups   []string
+}
+
+func readClaims(identity *oidc.IDToken, groupsClaim string) (vouched, error) {
+	person := vouched{subject: identity.Issuer + " " + identity.Subject}
+	var all map[string]any
+	if err := errors.Join(identity.Claims(&person), identity.Claims(&all)); err != nil {
+		return person, err
+	}
+	listed, isList := all[groupsClaim].([]any)
+	if !isList {
+		listed = []any{all[groupsClaim]}
+	}
+	for _, group := range listed {
+		if name, ok := group.(string); ok {
+			person.groups = append(person.groups, name)
+		}
+	}
+	person.Email = normalEmail(person.Email)
+	return person, nil
+}
+
+// roles returns the person's role, or none, in each organisation that the operator has mapped.
+func (s *Service) roles(person vouched) (roles map[string]store.Role, anyRole bool) {
+	roles = map[string]store.Role{}
+	for _, mapping := range s.Config.OIDC.Roles {
+		if roles[mapping.Org] != "" {
+			continue
+		}
+		if roles[mapping.Org] = ""; slices.Contains(person.groups, mapping.Group) {
+			roles[mapping.Org], anyRole = store.Role(mapping.Role), true
+		}
+	}
+	return roles, anyRole
+}
