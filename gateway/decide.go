@@ -41,7 +41,9 @@ func (x *exchange) decide(c *call) {
 	rules := x.grant.Policy
 	switch c.Subject {
 	case mcp.SubjectProtocol:
-		c.verdict = passes
+		if c.verdict = passes; c.Method == mcp.MethodUpdateTask {
+			c.verdict = x.grant.Other(passes.Decision) // it drives work on, so a pause stops it
+		}
 	case mcp.SubjectTool:
 		c.verdict = x.grant.Tool(c.Name, c.Arguments)
 	case mcp.SubjectPrompt:

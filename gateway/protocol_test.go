@@ -158,6 +158,10 @@ func TestATaskBelongsToItsGrant(t *testing.T) {
 		t.Errorf("the server was asked to watch %s", got)
 	}
 
+	owner.Grant.Patch(stack.Fields{"paused": true})
+	owner.Via(s.URL).Request("tasks/update", `{"taskId":"`+handle+`"}`).Decided("paused")
+	owner.Via(s.URL).Request("tasks/cancel", `{"taskId":"`+handle+`"}`).Decided("allowed")
+
 	other.Request("tasks/list", "").Has("result.tasks", "[]")
 	for _, id := range []string{handle, "job-1"} {
 		other.Request("tasks/cancel", `{"taskId":"`+id+`"}`).Has("error.code", "-32602")

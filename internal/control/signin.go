@@ -30,7 +30,6 @@ const (
 var (
 	errSignIn   = refuse(Unauthenticated, "Sign in first: the token is missing, wrong or expired.")
 	errPassword = refuse(Unauthenticated, "The e-mail address or the password is wrong.")
-	errPerson   = refuse(Forbidden, "Only a signed-in person can do this, not an API key.")
 )
 
 type signInClaims struct {
@@ -103,8 +102,8 @@ func (s *Service) signedIn(ctx context.Context, token string) (Identity, error) 
 
 // ChangePassword ends the caller's sign-ins, and returns the token of a new one.
 func (s *Service) ChangePassword(ctx context.Context, who Identity, current, next string) (string, error) {
-	if who.Key != nil {
-		return "", errPerson
+	if err := who.inPerson(); err != nil {
+		return "", err
 	}
 	user, err := s.checkPassword(ctx, who.User.Email, current)
 	if errors.Is(err, errPassword) {
@@ -123,8 +122,8 @@ func (s *Service) ChangePassword(ctx context.Context, who Identity, current, nex
 
 // SignOutEverywhere ends every sign-in of the caller.
 func (s *Service) SignOutEverywhere(ctx context.Context, who Identity) error {
-	if who.Key != nil {
-		return errPerson
+	if err := who.inPerson(); err != nil {
+		return err
 	}
 	_, err := s.db.ResetSignIn(ctx, who.User)
 	return err

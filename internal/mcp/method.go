@@ -14,6 +14,7 @@ const (
 	MethodCallTool     = "tools/call"
 	MethodComplete     = "completion/complete"
 	MethodToolsChanged = "notifications/tools/list_changed"
+	MethodUpdateTask   = "tasks/update"
 	MethodListen       = "subscriptions/listen"
 	MethodUpdated      = "notifications/resources/updated"
 )
@@ -55,7 +56,7 @@ var methods = map[string]method{
 	"server/discover": listing, MethodListTools: listing, "prompts/list": listing, "resources/list": listing, "resources/templates/list": listing,
 
 	"tasks/result": {subject: SubjectProtocol, names: "taskId", removed: true},
-	"tasks/get":    onTask, "tasks/update": onTask, "tasks/cancel": onTask, "tasks/list": upkeep,
+	"tasks/get":    onTask, MethodUpdateTask: onTask, "tasks/cancel": onTask, "tasks/list": upkeep,
 
 	MethodInitialize: upkeep, "ping": upkeep, "logging/setLevel": upkeep, MethodListen: upkeep, "resources/unsubscribe": upkeep,
 
