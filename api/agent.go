@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"time"
 
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/store"
@@ -18,6 +19,12 @@ type InAgent struct {
 type agentEdit struct {
 	Name   *string `json:"name,omitempty"`
 	Paused *bool   `json:"paused,omitempty"`
+}
+
+type agentConnection struct {
+	Name      string                 `json:"name" doc:"The agent's name. It is made on first use"`
+	Servers   []control.ServerChoice `json:"servers"`
+	ExpiresAt *time.Time             `json:"expires_at,omitempty"`
 }
 
 func agentRoutes(rs routes) {
@@ -50,5 +57,14 @@ func agentRoutes(rs routes) {
 	})
 	handleDelete(rs, agentPath, "Delete an agent", func(ctx context.Context, in *InAgent) error {
 		return org(ctx).DeleteAgent(ctx, in.Agent)
+	})
+	handle(rs, post(agentPath+"/revoke", "Revoke an agent everywhere"), func(ctx context.Context, in *InAgent) (store.Agent, error) {
+		return org(ctx).RevokeAgent(ctx, in.Agent)
+	})
+	handle(rs, create(orgPath+"/agents/connect", "Connect an agent to several servers"), func(ctx context.Context, in *struct {
+		InOrg
+		Body agentConnection
+	}) (control.ConnectedAgent, error) {
+		return org(ctx).ConnectAgent(ctx, in.Body.Name, in.Body.Servers, in.Body.ExpiresAt)
 	})
 }

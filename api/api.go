@@ -61,6 +61,7 @@ func Mount(r chi.Router, service *control.Service, log *slog.Logger) {
 		usageRoutes(org.tagged("Usage"))
 		grantRoutes(org.tagged("Grants"))
 		authorisationRoutes(org.tagged("Grants"))
+		openingRoutes(org.tagged("Grants"))
 		agentRoutes(org.tagged("Agents"))
 		approvalRoutes(org.tagged("Approvals"))
 		recordRoutes(org.tagged("Records"))

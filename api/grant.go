@@ -45,6 +45,10 @@ type grantEdit struct {
 	GrantOptions
 }
 
+type rotation struct {
+	OverlapSeconds int `json:"overlap_seconds,omitempty" minimum:"0" maximum:"2592000" doc:"How long the earlier token goes on working. By default it stops at once"`
+}
+
 func grantRoutes(rs routes) {
 	handle(rs, get(serverPath+"/grants", "List grants"), func(ctx context.Context, in *struct {
 		InServer
@@ -69,5 +73,11 @@ func grantRoutes(rs routes) {
 	})
 	handleDelete(rs, grantPath, "Revoke a grant", func(ctx context.Context, in *InGrant) error {
 		return org(ctx).RevokeGrant(ctx, in.Server, in.Grant)
+	})
+	handle(rs, post(grantPath+"/rotate", "Rotate the token of a grant"), func(ctx context.Context, in *struct {
+		InGrant
+		Body rotation
+	}) (control.IssuedGrant, error) {
+		return org(ctx).RotateGrant(ctx, in.Server, in.Grant, time.Duration(in.Body.OverlapSeconds)*time.Second)
 	})
 }

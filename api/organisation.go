@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 
+	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -31,4 +32,11 @@ func organisationRoutes(signedIn, rs routes) {
 	}) (store.Organisation, error) {
 		return org(ctx).Rename(ctx, in.Body.Name)
 	})
+	handle(signedIn, create("/orgs", "Create an organisation"), func(ctx context.Context, in *struct{ Body named }) (store.Membership, error) {
+		return rs.service.CreateOrganisation(ctx, identity(ctx), in.Body.Name)
+	})
+	handle(rs, get(orgPath+"/export", "Export the configuration"), func(ctx context.Context, _ *InOrg) (control.Configuration, error) {
+		return org(ctx).Export(ctx)
+	})
+	handleDelete(rs, orgPath, "Delete an organisation", func(ctx context.Context, _ *InOrg) error { return org(ctx).Delete(ctx) })
 }

@@ -16,18 +16,21 @@ type Agent struct {
 	Paused     bool       `json:"paused"`
 	GrantCount int        `json:"grant_count" doc:"Grants that are not revoked"`
 	CreatedAt  time.Time  `json:"created_at"`
+
+	HasPausedGrant bool `json:"-"`
 }
 
 const selectAgents = `
 	SELECT a.id, a.name, a.owner_id, a.paused, a.created_at,
 		coalesce((SELECT email FROM users WHERE id = a.owner_id), '') AS owner,
+		EXISTS (SELECT FROM grants WHERE agent_id = a.id AND revoked_at IS NULL AND paused) AS has_paused_grant,
 		(SELECT count(*) FROM grants WHERE agent_id = a.id AND revoked_at IS NULL) AS grant_count
 	FROM agents a WHERE a.org_id = $1 `
 
-// Agents lists the organisation's agents, oldest first.
-func (tx *Tx) Agents(ctx context.Context, page Page) (List[Agent], error) {
+// Agents lists the organisation's agents, or one owner's, oldest first.
+func (tx *Tx) Agents(ctx context.Context, owner *uuid.UUID, page Page) (List[Agent], error) {
 	return paged(page, func(a Agent) uuid.UUID { return a.ID }, func(after uuid.UUID, limit int) ([]Agent, error) {
-		return many[Agent](ctx, tx.conn, selectAgents+`AND a.id > $2 ORDER BY a.id LIMIT $3`, tx.org, after, limit)
+		return many[Agent](ctx, tx.conn, selectAgents+`AND ($4::uuid IS NULL OR a.owner_id = $4) AND a.id > $2 ORDER BY a.id LIMIT $3`, tx.org, after, limit, owner)
 	})
 }
 

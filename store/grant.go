@@ -9,24 +9,26 @@ import (
 
 // Grant is one agent's access to one server.
 type Grant struct {
-	ID          uuid.UUID         `json:"id"`
-	Name        string            `json:"name"`
-	ServerID    uuid.UUID         `json:"server_id"`
-	ServerSlug  string            `json:"server_slug"`
-	ServerName  string            `json:"server_name"`
-	AgentID     uuid.UUID         `json:"agent_id"`
-	Agent       string            `json:"agent"`
-	OwnerID     *uuid.UUID        `json:"owner_id"`
-	PolicyID    *uuid.UUID        `json:"policy_id"`
-	PolicyName  string            `json:"policy_name"`
-	ProxyURL    string            `json:"proxy_url" db:"-"`
-	Labels      map[string]string `json:"labels"`
-	HeaderNames []string          `json:"header_names" doc:"Names of this grant's own sealed headers"`
-	Paused      bool              `json:"paused"`
-	Status      string            `json:"status" enum:"active,paused,expired,revoked"`
-	ExpiresAt   *time.Time        `json:"expires_at"`
-	RevokedAt   *time.Time        `json:"revoked_at"`
-	CreatedAt   time.Time         `json:"created_at"`
+	ID            uuid.UUID         `json:"id"`
+	Name          string            `json:"name"`
+	ServerID      uuid.UUID         `json:"server_id"`
+	ServerSlug    string            `json:"server_slug"`
+	ServerName    string            `json:"server_name"`
+	AgentID       uuid.UUID         `json:"agent_id"`
+	Agent         string            `json:"agent"`
+	OwnerID       *uuid.UUID        `json:"owner_id"`
+	PolicyID      *uuid.UUID        `json:"policy_id"`
+	PolicyName    string            `json:"policy_name"`
+	ProxyURL      string            `json:"proxy_url" db:"-"`
+	Labels        map[string]string `json:"labels"`
+	HeaderNames   []string          `json:"header_names" doc:"Names of this grant's own sealed headers"`
+	Paused        bool              `json:"paused"`
+	Status        string            `json:"status" enum:"active,paused,expired,revoked"`
+	ExpiresAt     *time.Time        `json:"expires_at"`
+	LastUsedAt    *time.Time        `json:"last_used_at" doc:"When its newest entry in the decision log was made"`
+	OverlapEndsAt *time.Time        `json:"overlap_ends_at" doc:"Until then, a token from before a rotation still works"`
+	RevokedAt     *time.Time        `json:"revoked_at"`
+	CreatedAt     time.Time         `json:"created_at"`
 }
 
 // GrantFilter narrows a list of grants. A nil field matches all.
@@ -40,6 +42,8 @@ const selectGrants = `
 	SELECT g.id, g.name, g.server_id, g.agent_id, g.policy_id, g.labels, g.paused, g.expires_at, g.revoked_at, g.created_at,
 		s.slug AS server_slug, s.name AS server_name, a.name AS agent, a.owner_id, coalesce(p.name, '') AS policy_name,
 		coalesce((SELECT header_names FROM credentials WHERE grant_id = g.id), '{}') AS header_names,
+		(SELECT at FROM decisions WHERE org_id = $1 AND grant_id = g.id ORDER BY at DESC LIMIT 1) AS last_used_at,
+		(SELECT max(expires_at) FROM tokens WHERE grant_id = g.id AND authorisation_id IS NULL AND expires_at > now()) AS overlap_ends_at,
 		CASE WHEN g.revoked_at IS NOT NULL THEN 'revoked' WHEN g.expires_at <= now() THEN 'expired'
 			WHEN g.paused THEN 'paused' ELSE 'active' END AS status
 	FROM grants g JOIN servers s ON s.id = g.server_id JOIN agents a ON a.id = g.agent_id

@@ -33,3 +33,18 @@ func (tx *Tx) Organisation(ctx context.Context) (Organisation, error) {
 func (tx *Tx) RenameOrganisation(ctx context.Context, name string) (Organisation, error) {
 	return one[Organisation](ctx, tx.conn, `UPDATE organisations SET name = $2 WHERE id = $1 RETURNING *`, tx.org, name)
 }
+
+// DeleteOrganisation removes the organisation with everything that refers to it.
+func (tx *Tx) DeleteOrganisation(ctx context.Context) error {
+	return execOne(ctx, tx.conn, `DELETE FROM organisations WHERE id = $1`, tx.org)
+}
+
+// CountServers counts the organisation's servers.
+func (tx *Tx) CountServers(ctx context.Context) (int, error) {
+	return scalar[int](ctx, tx.conn, `SELECT count(*) FROM servers WHERE org_id = $1`, tx.org)
+}
+
+// CountGrants counts the organisation's grants that are not revoked.
+func (tx *Tx) CountGrants(ctx context.Context) (int, error) {
+	return scalar[int](ctx, tx.conn, `SELECT count(*) FROM grants WHERE org_id = $1 AND revoked_at IS NULL`, tx.org)
+}

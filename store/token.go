@@ -31,3 +31,15 @@ func (tx *Tx) Token(ctx context.Context, hash []byte) (Token, error) {
 func (tx *Tx) CreateToken(ctx context.Context, grant uuid.UUID, hash []byte) error {
 	return exec(ctx, tx.conn, `INSERT INTO tokens (org_id, grant_id, hash) VALUES ($1, $2, $3)`, tx.org, grant, hash)
 }
+
+// RetireTokens ends a grant's fixed tokens after overlap, or when they would have ended if that is sooner.
+func (tx *Tx) RetireTokens(ctx context.Context, grant uuid.UUID, overlap time.Duration) error {
+	err := exec(ctx, tx.conn, `
+		UPDATE tokens SET expires_at = least(expires_at, now() + $3::interval)
+		WHERE org_id = $1 AND grant_id = $2 AND authorisation_id IS NULL`, tx.org, grant, overlap)
+	if err != nil {
+		return err
+	}
+	return exec(ctx, tx.conn, `
+		DELETE FROM tokens WHERE org_id = $1 AND grant_id = $2 AND authorisation_id IS NULL AND expires_at <= now()`, tx.org, grant)
+}

@@ -49,6 +49,9 @@ func grantChoices(r *request, consent *control.Consent) (choices []ui.Option, _ 
 		choices = append(choices, ui.Option{Value: grant.ID.String(), Label: label})
 	}
 	if !consent.Org.Can(control.ManageGrants) {
+		if consent.Org.Can(control.ConnectAgents) {
+			choices = append(choices, ui.Option{Value: newGrantUnder, Label: "A new grant of your own"})
+		}
 		return choices, nil
 	}
 	policies, err := store.All(func(page store.Page) (store.List[store.Policy], error) {

@@ -15,12 +15,16 @@ type AgentInput struct {
 	Paused *bool
 }
 
-func findAgent(ctx context.Context, tx *store.Tx, ref string) (store.Agent, error) {
+func (o *Org) agent(ctx context.Context, tx *store.Tx, ref string) (store.Agent, error) {
 	id, err := parseID(ref)
 	if err != nil {
 		return store.Agent{}, err
 	}
-	return tx.Agent(ctx, id)
+	agent, err := tx.Agent(ctx, id)
+	if err == nil && !o.sees(agent.OwnerID) {
+		return store.Agent{}, errNotFound
+	}
+	return agent, err
 }
 
 // agentNamed finds an owner's agent, or makes it.
@@ -36,20 +40,20 @@ func agentNamed(ctx context.Context, tx *store.Tx, owner *uuid.UUID, typed strin
 	return agent.ID, err
 }
 
-// Agents lists the organisation's agents.
+// Agents lists the organisation's agents or, for a member, their own.
 func (o *Org) Agents(ctx context.Context, page store.Page) (store.List[store.Agent], error) {
-	return read(ctx, o, View, func(tx *store.Tx) (store.List[store.Agent], error) { return tx.Agents(ctx, page) })
+	return read(ctx, o, ViewOwn, func(tx *store.Tx) (store.List[store.Agent], error) { return tx.Agents(ctx, o.ownerOnly(), page) })
 }
 
 // Agent finds an agent.
 func (o *Org) Agent(ctx context.Context, id string) (store.Agent, error) {
-	return read(ctx, o, View, func(tx *store.Tx) (store.Agent, error) { return findAgent(ctx, tx, id) })
+	return read(ctx, o, ViewOwn, func(tx *store.Tx) (store.Agent, error) { return o.agent(ctx, tx, id) })
 }
 
 // AgentGrants lists an agent's grants on every server.
 func (o *Org) AgentGrants(ctx context.Context, id string, page store.Page) (store.List[store.Grant], error) {
-	return read(ctx, o, View, func(tx *store.Tx) (store.List[store.Grant], error) {
-		agent, err := findAgent(ctx, tx, id)
+	return read(ctx, o, ViewOwn, func(tx *store.Tx) (store.List[store.Grant], error) {
+		agent, err := o.agent(ctx, tx, id)
 		if err != nil {
 			return store.List[store.Grant]{}, err
 		}
@@ -59,22 +63,25 @@ func (o *Org) AgentGrants(ctx context.Context, id string, page store.Page) (stor
 
 // CreateAgent adds an agent that has no grant yet.
 func (o *Org) CreateAgent(ctx context.Context, typed string) (store.Agent, error) {
-	return change(ctx, o, ManageGrants, "agent.create", func(tx *store.Tx) (done edit[store.Agent], _ error) {
+	return change(ctx, o, ConnectAgents, "agent.create", func(tx *store.Tx) (done edit[store.Agent], _ error) {
 		name, err := cleanName("name", typed)
 		if err != nil {
 			return done, err
 		}
-		agent, err := tx.CreateAgent(ctx, nil, name)
+		agent, err := tx.CreateAgent(ctx, o.ownerOnly(), name)
 		return edit[store.Agent]{id: agent.ID, name: name, after: &agent}, nameTaken(err, "an agent", name)
 	})
 }
 
 // UpdateAgent renames an agent, or pauses or resumes it on every server.
 func (o *Org) UpdateAgent(ctx context.Context, id string, in AgentInput) (store.Agent, error) {
-	return change(ctx, o, ManageGrants, "agent.update", func(tx *store.Tx) (done edit[store.Agent], _ error) {
-		before, err := findAgent(ctx, tx, id)
+	return change(ctx, o, ConnectAgents, "agent.update", func(tx *store.Tx) (done edit[store.Agent], _ error) {
+		before, err := o.agent(ctx, tx, id)
 		if err != nil {
 			return done, err
+		}
+		if in.Paused != nil && !o.Can(ManageGrants) {
+			return done, refuse(Forbidden, "Only an admin can pause or resume an agent.")
 		}
 		after := before
 		assign(&after.Name, in.Name)
@@ -88,12 +95,34 @@ func (o *Org) UpdateAgent(ctx context.Context, id string, in AgentInput) (store.
 
 // DeleteAgent removes an agent, which ends its grants on every server.
 func (o *Org) DeleteAgent(ctx context.Context, id string) error {
-	_, err := change(ctx, o, ManageGrants, "agent.delete", func(tx *store.Tx) (done edit[store.Agent], _ error) {
-		before, err := findAgent(ctx, tx, id)
+	_, err := change(ctx, o, ConnectAgents, "agent.delete", func(tx *store.Tx) (done edit[store.Agent], _ error) {
+		before, err := o.agentToEnd(ctx, tx, id)
 		if err != nil {
 			return done, err
 		}
 		return edit[store.Agent]{id: before.ID, name: before.Name, before: &before}, tx.DeleteAgent(ctx, before.ID)
 	})
 	return err
+}
+
+// RevokeAgent ends an agent's grants on every server. The agent stays, to be granted again.
+func (o *Org) RevokeAgent(ctx context.Context, id string) (store.Agent, error) {
+	return change(ctx, o, ConnectAgents, "agent.revoke", func(tx *store.Tx) (done edit[store.Agent], _ error) {
+		before, err := o.agentToEnd(ctx, tx, id)
+		if err != nil {
+			return done, err
+		}
+		after := before
+		after.GrantCount = 0
+		return edit[store.Agent]{before.ID, before.Name, &before, &after}, tx.RevokeAgentGrants(ctx, before.ID)
+	})
+}
+
+// agentToEnd keeps a member from shedding a pause by ending what is paused and starting afresh.
+func (o *Org) agentToEnd(ctx context.Context, tx *store.Tx, id string) (store.Agent, error) {
+	agent, err := o.agent(ctx, tx, id)
+	if err == nil && !o.Can(ManageGrants) && (agent.Paused || agent.HasPausedGrant) {
+		return agent, errAdminPaused
+	}
+	return agent, err
 }

@@ -8,7 +8,7 @@ import (
 
 // Authorisations lists the OAuth clients that may use a grant.
 func (o *Org) Authorisations(ctx context.Context, serverRef, grantID string, page store.Page) (store.List[store.Authorisation], error) {
-	return readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (none store.List[store.Authorisation], _ error) {
+	return readIn(ctx, o, ViewOwn, serverRef, func(tx *store.Tx, server store.Server) (none store.List[store.Authorisation], _ error) {
 		grant, err := o.grant(ctx, tx, server, grantID)
 		if err != nil {
 			return none, err

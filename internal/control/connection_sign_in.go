@@ -20,6 +20,9 @@ const serverSignInLifetime = 10 * time.Minute
 var errNoServerSignIn = invalid("state", "This sign-in has expired, has been used, or was begun by another person or in another browser. Connect again from the server's page.")
 
 func (o *Org) beginSignIn(ctx context.Context, server store.Server, state string, signIn oauth.SignIn) error {
+	if err := o.Who.inPerson(); err != nil {
+		return err
+	}
 	hash := sha256.Sum256([]byte(state))
 	row, err := upstream.SealSignIn(o.service.keys, store.ServerSignIn{ServerID: server.ID, UserID: o.Who.User.ID, StateHash: hash[:]}, signIn)
 	if err != nil {

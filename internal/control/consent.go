@@ -20,7 +20,7 @@ const AuthorisePath = "/oauth/authorize"
 var (
 	challengeForm = regexp.MustCompile(`^[A-Za-z0-9_-]{43}$`)
 
-	errNoResource = refuse(NotFound, "The client asks for a server that is not in any organisation of yours. Check its proxy URL, and which account you are signed in with.")
+	errNoResource = refuse(NotFound, "The client asks for a server that is not in any organisation of yours, or is not open to you. Check its proxy URL, and which account you are signed in with.")
 )
 
 // Consent is a client's request to use a server, as put to one signed-in person.
@@ -42,6 +42,9 @@ type Consent struct {
 
 // Consent checks an authorisation request. After an error the person must not be sent to the client.
 func (s *Service) Consent(ctx context.Context, who Identity, query url.Values) (*Consent, error) {
+	if err := who.inPerson(); err != nil {
+		return nil, err
+	}
 	for name, values := range query {
 		if len(values) > 1 {
 			return nil, invalid("", "The client sent %q more than once.", name)
@@ -109,7 +112,7 @@ func (c *Consent) findResource(ctx context.Context, s *Service, who Identity) (e
 
 // mayUse says who may lend a grant to a client. It is asked again at every refresh.
 func mayUse(role store.Role, user uuid.UUID, owner *uuid.UUID) bool {
-	return role == store.RoleAdmin || owner != nil && *owner == user
+	return role == store.RoleAdmin || role == store.RoleMember && owner != nil && *owner == user
 }
 
 func (c *Consent) usable(grant store.Grant) bool {
@@ -152,15 +155,18 @@ func (c *Consent) AllowNewGrant(ctx context.Context, policyID string) (string, e
 	if c.Fault != nil {
 		return "", invalid("", "%s", c.Fault)
 	}
-	policy, err := parseID(policyID)
-	if err != nil {
-		return "", err
-	}
 	// The client chose its name, so the name alone must not put it among another agent's grants.
 	agent := []rune(c.Org.Who.User.Email + ": " + c.ClientName)
-	grant, err := c.Org.CreateGrant(ctx, c.Server.ID.String(), GrantInput{
-		Name: &c.ClientName, Agent: string(agent[:min(len(agent), maxNameLength)]), PolicyID: Update[uuid.UUID]{Set: true, Value: &policy},
-	})
+	in := GrantInput{Name: &c.ClientName, Agent: string(agent[:min(len(agent), maxNameLength)])}
+	// A member names no policy: the server's opening does.
+	if policyID != "" || c.Org.Can(ManageGrants) {
+		policy, err := parseID(policyID)
+		if err != nil {
+			return "", err
+		}
+		in.PolicyID = Update[uuid.UUID]{Set: true, Value: &policy}
+	}
+	grant, err := c.Org.CreateGrant(ctx, c.Server.ID.String(), in)
 	if err != nil {
 		return "", err
 	}

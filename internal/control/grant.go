@@ -1,14 +1,12 @@
 package control
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"github.com/google/uuid"
 
-	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -27,11 +25,10 @@ type GrantInput struct {
 	Headers map[string]string
 }
 
-// IssuedGrant is a grant with its token, which cannot be had again.
-type IssuedGrant struct {
-	store.Grant
-	Token   string        `json:"token" doc:"Shown only now"`
-	Clients []ClientSetup `json:"clients" doc:"Configuration to paste, with the token in it"`
+var errAdminSettings = refuse(Forbidden, "Only an admin can set a grant's policy, headers, labels or pause, or change its expiry.")
+
+func (in GrantInput) needsAdmin() bool {
+	return in.PolicyID.Set || in.Paused != nil || in.Labels != nil || in.Headers != nil
 }
 
 func (o *Org) grant(ctx context.Context, tx *store.Tx, server store.Server, ref string) (store.Grant, error) {
@@ -40,11 +37,15 @@ func (o *Org) grant(ctx context.Context, tx *store.Tx, server store.Server, ref 
 		return store.Grant{}, err
 	}
 	grant, err := tx.Grant(ctx, server.ID, id)
+	if err == nil && !o.sees(grant.OwnerID) {
+		return store.Grant{}, errNotFound
+	}
 	grant.ProxyURL = server.ProxyURL
 	return grant, err
 }
 
 func (o *Org) grants(ctx context.Context, tx *store.Tx, filter store.GrantFilter, page store.Page) (store.List[store.Grant], error) {
+	filter.OwnerID = o.ownerOnly()
 	grants, err := tx.Grants(ctx, filter, page)
 	for i := range grants.Items {
 		grants.Items[i].ProxyURL = o.proxyURL(grants.Items[i].ServerSlug)
@@ -54,47 +55,27 @@ func (o *Org) grants(ctx context.Context, tx *store.Tx, filter store.GrantFilter
 
 // Grants lists a server's grants, revoked ones too.
 func (o *Org) Grants(ctx context.Context, serverRef string, page store.Page) (store.List[store.Grant], error) {
-	return readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (store.List[store.Grant], error) {
+	return readIn(ctx, o, ViewOwn, serverRef, func(tx *store.Tx, server store.Server) (store.List[store.Grant], error) {
 		return o.grants(ctx, tx, store.GrantFilter{ServerID: &server.ID}, page)
 	})
 }
 
 // Grant finds one of a server's grants.
 func (o *Org) Grant(ctx context.Context, serverRef, id string) (store.Grant, error) {
-	return readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (store.Grant, error) {
+	return readIn(ctx, o, ViewOwn, serverRef, func(tx *store.Tx, server store.Server) (store.Grant, error) {
 		return o.grant(ctx, tx, server, id)
 	})
 }
 
-// CreateGrant gives an agent access to a server, making the agent if it is new.
-func (o *Org) CreateGrant(ctx context.Context, serverRef string, in GrantInput) (IssuedGrant, error) {
-	token, hash := secret.GrantToken.New()
-	grant, err := changeIn(ctx, o, ManageGrants, "grant.create", serverRef, func(tx *store.Tx, server store.Server) (done edit[store.Grant], err error) {
-		grant := store.Grant{ID: store.NewID(), ServerID: server.ID}
-		assign(&grant.Name, in.Name)
-		if grant.Name, err = cleanName("name", grant.Name); err != nil {
-			return done, err
-		}
-		if grant.AgentID, err = agentNamed(ctx, tx, nil, cmp.Or(in.Agent, grant.Name)); err != nil {
-			return done, err
-		}
-		if done, err = o.saveGrant(ctx, tx, server, grant, in); err != nil {
-			return done, err
-		}
-		return done, tx.CreateToken(ctx, grant.ID, hash[:])
-	})
-	if err != nil {
-		return IssuedGrant{}, err
-	}
-	return IssuedGrant{Grant: grant, Token: token, Clients: ClientSetups([]ProxyAccess{{grant.ServerSlug, grant.ProxyURL, token}})}, nil
-}
-
 // UpdateGrant changes a grant's settings.
 func (o *Org) UpdateGrant(ctx context.Context, serverRef, id string, in GrantInput) (store.Grant, error) {
-	return changeIn(ctx, o, ManageGrants, "grant.update", serverRef, func(tx *store.Tx, server store.Server) (done edit[store.Grant], _ error) {
+	return changeIn(ctx, o, ConnectAgents, "grant.update", serverRef, func(tx *store.Tx, server store.Server) (done edit[store.Grant], _ error) {
 		before, err := o.grant(ctx, tx, server, id)
 		if err != nil {
 			return done, err
+		}
+		if !o.Can(ManageGrants) && (in.needsAdmin() || in.ExpiresAt.Set) {
+			return done, errAdminSettings
 		}
 		if before.RevokedAt != nil {
 			return done, refuse(Conflict, "The grant is revoked and cannot change. Make a new one.")
@@ -154,10 +135,13 @@ func (in GrantInput) applyTo(grant store.Grant) (_ store.Grant, err error) {
 
 // RevokeGrant ends a grant for good.
 func (o *Org) RevokeGrant(ctx context.Context, serverRef, id string) error {
-	_, err := changeIn(ctx, o, ManageGrants, "grant.revoke", serverRef, func(tx *store.Tx, server store.Server) (done edit[store.Grant], _ error) {
+	_, err := changeIn(ctx, o, ConnectAgents, "grant.revoke", serverRef, func(tx *store.Tx, server store.Server) (done edit[store.Grant], _ error) {
 		before, err := o.grant(ctx, tx, server, id)
 		if err != nil {
 			return done, err
+		}
+		if before.Paused && !o.Can(ManageGrants) {
+			return done, errAdminPaused
 		}
 		return edit[store.Grant]{id: before.ID, name: before.Name, before: &before}, tx.RevokeGrant(ctx, before.ID)
 	})

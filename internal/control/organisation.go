@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"slices"
 
 	"github.com/toolgate/toolgate/store"
 )
@@ -30,4 +31,59 @@ func (o *Org) Rename(ctx context.Context, typed string) (store.Organisation, err
 		after, err := tx.RenameOrganisation(ctx, name)
 		return edit[store.Organisation]{o.ID, name, &o.Organisation, &after}, err
 	})
+}
+
+// CreateOrganisation makes a further organisation, with the caller as its admin.
+func (s *Service) CreateOrganisation(ctx context.Context, who Identity, typed string) (store.Membership, error) {
+	if err := who.inPerson(); err != nil {
+		return store.Membership{}, err
+	}
+	if may, err := s.MayFound(ctx, who); err != nil {
+		return store.Membership{}, err
+	} else if !may {
+		return store.Membership{}, refuse(Forbidden, "While sign-up is by invitation, only an admin can create an organisation.")
+	}
+	name, err := cleanName("name", typed)
+	if err != nil {
+		return store.Membership{}, err
+	}
+	org, err := store.Read(ctx, s.db, store.NewID(), func(tx *store.Tx) (store.Organisation, error) { return found(ctx, tx, who, name) })
+	return store.Membership{Organisation: org, Role: store.RoleAdmin}, explain(err)
+}
+
+// MayFound reports whether a person may create an organisation. Its admin can invite anyone, which
+// would otherwise let every member open a closed installation.
+func (s *Service) MayFound(ctx context.Context, who Identity) (bool, error) {
+	memberships, err := s.Organisations(ctx, who)
+	return s.Config.OpenSignup || slices.ContainsFunc(memberships, func(m store.Membership) bool { return m.Role == store.RoleAdmin }), err
+}
+
+// Delete removes the organisation and all its data, its logs too. People keep their accounts.
+func (o *Org) Delete(ctx context.Context) error {
+	version, err := read(ctx, o, ManageOrg, func(tx *store.Tx) (store.OrgVersion, error) {
+		version, err := tx.BeginChange(ctx)
+		if err != nil {
+			return version, err
+		}
+		if err := tx.PurgeLogs(ctx); err != nil {
+			return version, err
+		}
+		return version, tx.DeleteOrganisation(ctx)
+	})
+	if err == nil {
+		o.service.changed(version)
+	}
+	return err
+}
+
+// withinQuota refuses a change that has left more than most of something. Zero is no quota.
+func withinQuota(ctx context.Context, count func(context.Context) (int, error), most int, what string) error {
+	if most <= 0 {
+		return nil
+	}
+	have, err := count(ctx)
+	if have > most {
+		return refuse(Conflict, "The organisation has reached its quota of %s (%d). Remove one, or ask the operator to raise it.", what, most)
+	}
+	return err
 }

@@ -136,6 +136,9 @@ func (o *Org) DeletePolicy(ctx context.Context, serverRef, id string) error {
 		if err != nil {
 			return done, err
 		}
+		if err := refuseIfOpenUnder(ctx, tx, server.ID, before.ID); err != nil {
+			return done, err
+		}
 		if before.GrantCount > 0 {
 			return done, refuse(Conflict, "Grants are under this policy (%d). Move or revoke them first.", before.GrantCount)
 		}

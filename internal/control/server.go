@@ -36,7 +36,7 @@ func (o *Org) proxyURL(serverSlug string) string {
 }
 
 func (o *Org) server(ctx context.Context, tx *store.Tx, ref string) (store.Server, error) {
-	server, err := tx.Server(ctx, ref)
+	server, err := o.visibleServer(ctx, tx, ref)
 	server.ProxyURL = o.proxyURL(server.Slug)
 	return server, err
 }
@@ -63,7 +63,7 @@ func within[T any](ctx context.Context, o *Org, serverRef string, work func(*sto
 
 // Servers lists the organisation's servers.
 func (o *Org) Servers(ctx context.Context, page store.Page) (store.List[store.Server], error) {
-	servers, err := read(ctx, o, View, func(tx *store.Tx) (store.List[store.Server], error) { return tx.Servers(ctx, page) })
+	servers, err := read(ctx, o, ViewOwn, func(tx *store.Tx) (store.List[store.Server], error) { return o.visibleServers(ctx, tx, page) })
 	for i := range servers.Items {
 		servers.Items[i].ProxyURL = o.proxyURL(servers.Items[i].Slug)
 		o.showBridge(ctx, &servers.Items[i])
@@ -73,7 +73,7 @@ func (o *Org) Servers(ctx context.Context, page store.Page) (store.List[store.Se
 
 // Server finds a server by id or slug.
 func (o *Org) Server(ctx context.Context, ref string) (store.Server, error) {
-	server, err := read(ctx, o, View, func(tx *store.Tx) (store.Server, error) { return o.server(ctx, tx, ref) })
+	server, err := read(ctx, o, ViewOwn, func(tx *store.Tx) (store.Server, error) { return o.server(ctx, tx, ref) })
 	o.showBridge(ctx, &server)
 	return server, err
 }
@@ -89,6 +89,9 @@ func (o *Org) CreateServer(ctx context.Context, in ServerInput) (IssuedServer, e
 		assign(&name, in.Name)
 		blank, err := withFreeSlug(name, "server", func(slug string) (store.Server, error) { return tx.CreateServer(ctx, slug) })
 		if err != nil {
+			return done, err
+		}
+		if err := withinQuota(ctx, tx.CountServers, o.service.Config.MaxServers, "servers"); err != nil {
 			return done, err
 		}
 		return o.saveServer(ctx, tx, blank, in)

@@ -116,7 +116,7 @@ func (o *Org) measure(ctx context.Context, all []Usage) error {
 
 // GrantUsage lists every count that a grant's calls can charge.
 func (o *Org) GrantUsage(ctx context.Context, serverRef, id string) (store.List[Usage], error) {
-	all, err := readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) ([]Usage, error) {
+	all, err := readIn(ctx, o, ViewOwn, serverRef, func(tx *store.Tx, server store.Server) ([]Usage, error) {
 		return o.grantCounts(ctx, tx, server, id)
 	})
 	if err != nil {

@@ -1,0 +1,27 @@
+package api
+
+import (
+	"context"
+
+	"github.com/toolgate/toolgate/internal/control"
+)
+
+type openingEdit struct {
+	PolicyID string `json:"policy_id" format:"uuid" doc:"The policy of every member's grant on this server"`
+}
+
+func openingRoutes(rs routes) {
+	const path = serverPath + "/opening"
+	handle(rs, get(path, "Get the opening of a server"), func(ctx context.Context, in *InServer) (control.Opening, error) {
+		return org(ctx).Opening(ctx, in.Server)
+	})
+	handle(rs, put(path, "Open a server to members"), func(ctx context.Context, in *struct {
+		InServer
+		Body openingEdit
+	}) (control.Opening, error) {
+		return org(ctx).OpenServer(ctx, in.Server, in.Body.PolicyID)
+	})
+	handleDelete(rs, path, "Close a server to members", func(ctx context.Context, in *InServer) error {
+		return org(ctx).CloseServer(ctx, in.Server)
+	})
+}

@@ -1,0 +1,171 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/store"
+)
+
+const (
+	maxOverlap       = 30 * 24 * time.Hour
+	maxServersAtOnce = 100
+)
+
+var errAdminPaused = refuse(Forbidden, "An admin has paused an agent or a grant of yours. Ask them to resume or revoke it first.")
+
+// IssuedGrant is a grant with its token, which cannot be had again.
+type IssuedGrant struct {
+	store.Grant
+	Token   string        `json:"token" doc:"Shown only now"`
+	Clients []ClientSetup `json:"clients,omitempty" doc:"Configuration to paste, with the token in it"`
+}
+
+func issued(grant store.Grant, token string) IssuedGrant {
+	return IssuedGrant{grant, token, ClientSetups([]ProxyAccess{{grant.ServerSlug, grant.ProxyURL, token}})}
+}
+
+// CreateGrant gives an agent access to a server, making the agent if it is new.
+func (o *Org) CreateGrant(ctx context.Context, serverRef string, in GrantInput) (IssuedGrant, error) {
+	token, hash := secret.GrantToken.New()
+	grant, err := changeIn(ctx, o, ConnectAgents, "grant.create", serverRef, func(tx *store.Tx, server store.Server) (edit[store.Grant], error) {
+		return o.addGrant(ctx, tx, server, in, hash)
+	})
+	return issued(grant, token), err
+}
+
+func (o *Org) addGrant(ctx context.Context, tx *store.Tx, server store.Server, in GrantInput, hash secret.TokenHash) (done edit[store.Grant], err error) {
+	grant := store.Grant{ID: store.NewID(), ServerID: server.ID}
+	if o.ownerOnly() != nil {
+		if grant.PolicyID, err = o.memberPolicy(ctx, tx, server, in); err != nil {
+			return done, err
+		}
+	}
+	assign(&grant.Name, in.Name)
+	if grant.Name, err = cleanName("name", grant.Name); err != nil {
+		return done, err
+	}
+	if grant.AgentID, err = agentNamed(ctx, tx, o.ownerOnly(), cmp.Or(in.Agent, grant.Name)); err != nil {
+		return done, err
+	}
+	if done, err = o.saveGrant(ctx, tx, server, grant, in); err != nil {
+		return done, err
+	}
+	if err := withinQuota(ctx, tx.CountGrants, o.service.Config.MaxGrants, "grants that are not revoked"); err != nil {
+		return done, err
+	}
+	return done, tx.CreateToken(ctx, grant.ID, hash[:])
+}
+
+// memberPolicy checks that a member may make this grant, and returns the policy that it goes under.
+func (o *Org) memberPolicy(ctx context.Context, tx *store.Tx, server store.Server, in GrantInput) (*uuid.UUID, error) {
+	if in.needsAdmin() {
+		return nil, errAdminSettings
+	}
+	// They may have been removed while this waited for its turn.
+	if _, err := tx.Member(ctx, o.Who.User.ID); err != nil {
+		return nil, err
+	}
+	// A new grant would undo the pause.
+	if paused, err := tx.OwnerPaused(ctx, o.Who.User.ID, server.ID); err != nil {
+		return nil, err
+	} else if paused {
+		return nil, errAdminPaused
+	}
+	opening, err := tx.Opening(ctx, server.ID)
+	return &opening.PolicyID, err
+}
+
+// RotateGrant gives a grant a new token. Its earlier ones work for overlap more; signed-in clients go on.
+func (o *Org) RotateGrant(ctx context.Context, serverRef, id string, overlap time.Duration) (IssuedGrant, error) {
+	token, hash := secret.GrantToken.New()
+	grant, err := changeIn(ctx, o, ConnectAgents, "grant.rotate", serverRef, func(tx *store.Tx, server store.Server) (done edit[store.Grant], _ error) {
+		before, err := o.grant(ctx, tx, server, id)
+		switch {
+		case err != nil:
+			return done, err
+		case overlap < 0 || overlap > maxOverlap:
+			return done, invalid("overlap_seconds", "The overlap must be from nothing to 30 days.")
+		case before.Status == "revoked" || before.Status == "expired":
+			return done, refuse(Conflict, "The grant is %s, so a new token would not work.", before.Status)
+		}
+		if err := errors.Join(tx.RetireTokens(ctx, before.ID, overlap), tx.CreateToken(ctx, before.ID, hash[:])); err != nil {
+			return done, err
+		}
+		after, err := o.grant(ctx, tx, server, id)
+		return edit[store.Grant]{before.ID, before.Name, &before, &after}, err
+	})
+	return issued(grant, token), err
+}
+
+// ServerChoice is one server of [Org.ConnectAgent].
+type ServerChoice struct {
+	Server   string     `json:"server" doc:"Its id or slug"`
+	PolicyID *uuid.UUID `json:"policy_id,omitempty" format:"uuid" doc:"By default, the one that the server is open to members under"`
+}
+
+// ConnectedAgent is an agent's new grants, with one configuration that holds them all.
+type ConnectedAgent struct {
+	Agent   store.Agent   `json:"agent"`
+	Grants  []IssuedGrant `json:"grants"`
+	Clients []ClientSetup `json:"clients" doc:"Configuration to paste, with every token in it"`
+}
+
+// ConnectAgent gives an agent a grant on each of several servers, or on none if one is refused.
+func (o *Org) ConnectAgent(ctx context.Context, name string, choices []ServerChoice, expiresAt *time.Time) (ConnectedAgent, error) {
+	var out ConnectedAgent
+	var reach []ProxyAccess
+	agent, err := change(ctx, o, ConnectAgents, "agent.connect", func(tx *store.Tx) (done edit[store.Agent], _ error) {
+		if len(choices) == 0 || len(choices) > maxServersAtOnce {
+			return done, invalid("servers", "Choose from 1 to %d servers.", maxServersAtOnce)
+		}
+		for _, choice := range choices {
+			grant, err := o.connectTo(ctx, tx, choice, GrantInput{Name: &name, ExpiresAt: Update[time.Time]{true, expiresAt}})
+			if err != nil {
+				return done, err
+			}
+			if slices.ContainsFunc(reach, func(other ProxyAccess) bool { return other.Name == grant.ServerSlug }) {
+				return done, invalid("servers", "%s is listed twice.", grant.ServerName)
+			}
+			out.Grants, reach = append(out.Grants, grant), append(reach, ProxyAccess{grant.ServerSlug, grant.ProxyURL, grant.Token})
+		}
+		agent, err := tx.Agent(ctx, out.Grants[0].AgentID)
+		return edit[store.Agent]{id: agent.ID, name: agent.Name, after: &agent}, err
+	})
+	if err != nil {
+		return ConnectedAgent{}, err
+	}
+	out.Agent, out.Clients = agent, ClientSetups(reach)
+	return out, nil
+}
+
+func (o *Org) connectTo(ctx context.Context, tx *store.Tx, choice ServerChoice, in GrantInput) (IssuedGrant, error) {
+	server, err := o.server(ctx, tx, choice.Server)
+	if errors.Is(err, store.ErrNotFound) {
+		return IssuedGrant{}, &Error{Kind: NotFound, Field: "servers", Message: "One of the servers does not exist, or is not open to you."}
+	} else if err != nil {
+		return IssuedGrant{}, err
+	}
+	if choice.PolicyID == nil && o.ownerOnly() == nil {
+		opening, err := tx.Opening(ctx, server.ID)
+		if errors.Is(err, store.ErrNotFound) {
+			return IssuedGrant{}, invalid("servers", "Choose a policy for %s.", server.Name)
+		} else if err != nil {
+			return IssuedGrant{}, err
+		}
+		choice.PolicyID = &opening.PolicyID
+	}
+	in.PolicyID = Update[uuid.UUID]{choice.PolicyID != nil, choice.PolicyID}
+	token, hash := secret.GrantToken.New()
+	done, err := o.addGrant(ctx, tx, server, in, hash)
+	if err != nil {
+		return IssuedGrant{}, err
+	}
+	return IssuedGrant{Grant: *done.after, Token: token}, record(ctx, tx, o.Who, "grant.create", done)
+}

@@ -1,0 +1,98 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/policy"
+	"github.com/toolgate/toolgate/store"
+)
+
+// Opening is a server's opening to members, with what is doubtful about its policy as it is now.
+type Opening struct {
+	store.Opening
+	Warnings []string `json:"warnings" doc:"Limits that a member could multiply by making more agents"`
+}
+
+func findOpening(ctx context.Context, tx *store.Tx, server store.Server) (Opening, error) {
+	found, err := tx.Opening(ctx, server.ID)
+	if errors.Is(err, store.ErrNotFound) {
+		return Opening{}, refuse(NotFound, "%s is not open to members.", server.Name)
+	} else if err != nil {
+		return Opening{}, err
+	}
+	saved, err := tx.Policy(ctx, server.ID, found.PolicyID)
+	if err != nil {
+		return Opening{}, err
+	}
+	parsed, err := parsePolicy(saved.Document)
+	if err != nil {
+		return Opening{}, err
+	}
+	opening := Opening{Opening: found, Warnings: []string{}}
+	for _, charge := range parsed.LimitsPerAgent() {
+		opening.Warnings = append(opening.Warnings, multiplied(charge))
+	}
+	return opening, nil
+}
+
+func multiplied(charge policy.Charge) string {
+	advice := `Give it "scope": "owner" to count each person once.`
+	if strings.HasPrefix(charge.Counter, "rate_limit") {
+		advice = `Add a limit with "scope": "owner" to count each person once.`
+	}
+	return fmt.Sprintf("The limit %q is counted for each %s, so a member can multiply it by making more agents. %s", charge.Counter, charge.Scope, advice)
+}
+
+// Opening says under which policy a server is open to members.
+func (o *Org) Opening(ctx context.Context, serverRef string) (Opening, error) {
+	return readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (Opening, error) { return findOpening(ctx, tx, server) })
+}
+
+// OpenServer lets members connect their agents to a server. Their present grants move to the policy too.
+func (o *Org) OpenServer(ctx context.Context, serverRef, policyID string) (Opening, error) {
+	return changeIn(ctx, o, ManageGrants, "server.open", serverRef, func(tx *store.Tx, server store.Server) (done edit[Opening], _ error) {
+		saved, err := findPolicy(ctx, tx, server, policyID)
+		if err != nil {
+			return done, err
+		}
+		if before, err := tx.Opening(ctx, server.ID); err == nil {
+			done.before = &Opening{Opening: before}
+		} else if !errors.Is(err, store.ErrNotFound) {
+			return done, err
+		}
+		if err := tx.OpenServer(ctx, server.ID, saved.ID); err != nil {
+			return done, err
+		}
+		after, err := findOpening(ctx, tx, server)
+		return edit[Opening]{server.ID, server.Name, done.before, &after}, err
+	})
+}
+
+// CloseServer ends a server's opening, and revokes the grants that members have on it.
+func (o *Org) CloseServer(ctx context.Context, serverRef string) error {
+	_, err := changeIn(ctx, o, ManageGrants, "server.close", serverRef, func(tx *store.Tx, server store.Server) (done edit[store.Opening], _ error) {
+		before, err := tx.Opening(ctx, server.ID)
+		if err != nil {
+			return done, err
+		}
+		return edit[store.Opening]{id: server.ID, name: server.Name, before: &before}, tx.CloseServer(ctx, server.ID)
+	})
+	return err
+}
+
+// refuseIfOpenUnder keeps the policy that a server is open under from being deleted.
+func refuseIfOpenUnder(ctx context.Context, tx *store.Tx, server, policy uuid.UUID) error {
+	opening, err := tx.Opening(ctx, server)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return nil
+	case opening.PolicyID == policy:
+		return refuse(Conflict, "The server is open to members under this policy. An admin must choose another, or close it, first.")
+	}
+	return err
+}

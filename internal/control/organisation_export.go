@@ -1,0 +1,88 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/toolgate/toolgate/policy"
+	"github.com/toolgate/toolgate/store"
+)
+
+// Configuration is an organisation's set-up, with no token, credential or query of a server's URL.
+type Configuration struct {
+	ExportedAt   time.Time          `json:"exported_at"`
+	Organisation store.Organisation `json:"organisation"`
+	Members      []store.Member     `json:"members"`
+	APIKeys      []store.APIKey     `json:"api_keys"`
+	Agents       []store.Agent      `json:"agents"`
+	Servers      []ExportedServer   `json:"servers"`
+}
+
+// ExportedServer is a server with what hangs on it.
+type ExportedServer struct {
+	store.Server
+	Opening  *store.Opening `json:"opening,omitempty"`
+	Tools    []ExportedTool `json:"tools"`
+	Policies []store.Policy `json:"policies"`
+	Grants   []store.Grant  `json:"grants"`
+}
+
+// ExportedTool is what people have decided about a tool.
+type ExportedTool struct {
+	Name     string          `json:"name"`
+	Accepted []string        `json:"accepted_fingerprints"`
+	Category policy.Category `json:"category_override,omitempty"`
+	Note     string          `json:"note,omitempty"`
+	Paused   bool            `json:"paused"`
+}
+
+// Export returns the organisation's configuration.
+func (o *Org) Export(ctx context.Context) (Configuration, error) {
+	return read(ctx, o, ManageOrg, func(tx *store.Tx) (Configuration, error) {
+		members, membersErr := everything(ctx, tx.Members)
+		keys, keysErr := everything(ctx, tx.APIKeys)
+		agents, agentsErr := everything(ctx, func(ctx context.Context, page store.Page) (store.List[store.Agent], error) {
+			return tx.Agents(ctx, nil, page)
+		})
+		servers, serversErr := everything(ctx, tx.Servers)
+		out := Configuration{
+			ExportedAt: time.Now(), Organisation: o.Organisation, Members: members, APIKeys: keys, Agents: agents, Servers: []ExportedServer{},
+		}
+		for _, server := range servers {
+			exported, err := o.exportServer(ctx, tx, server)
+			if err != nil {
+				return out, err
+			}
+			out.Servers = append(out.Servers, exported)
+		}
+		return out, errors.Join(membersErr, keysErr, agentsErr, serversErr)
+	})
+}
+
+func (o *Org) exportServer(ctx context.Context, tx *store.Tx, server store.Server) (ExportedServer, error) {
+	server.ProxyURL = o.proxyURL(server.Slug)
+	policies, policiesErr := everything(ctx, func(ctx context.Context, page store.Page) (store.List[store.Policy], error) {
+		return tx.Policies(ctx, server.ID, page)
+	})
+	grants, grantsErr := everything(ctx, func(ctx context.Context, page store.Page) (store.List[store.Grant], error) {
+		return o.grants(ctx, tx, store.GrantFilter{ServerID: &server.ID}, page)
+	})
+	out := ExportedServer{Server: withoutQuery(server), Tools: []ExportedTool{}, Policies: policies, Grants: grants}
+	tools, toolsErr := tx.Catalogue(ctx, server.ID)
+	for _, tool := range tools {
+		out.Tools = append(out.Tools, ExportedTool{tool.Name, tool.AcceptedFingerprints, tool.Override, tool.OverrideNote, tool.Paused})
+	}
+	if opening, err := tx.Opening(ctx, server.ID); err == nil {
+		out.Opening = &opening
+	} else if !errors.Is(err, store.ErrNotFound) {
+		return out, err
+	}
+	return out, errors.Join(policiesErr, grantsErr, toolsErr)
+}
+
+// everything is a whole list, which is never null in JSON.
+func everything[T any](ctx context.Context, list func(context.Context, store.Page) (store.List[T], error)) ([]T, error) {
+	all, err := store.All(func(page store.Page) (store.List[T], error) { return list(ctx, page) })
+	return append([]T{}, all...), err
+}
