@@ -1,6 +1,12 @@
 package web
 
-import "github.com/toolgate/toolgate/internal/control"
+import (
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/store"
+	"github.com/toolgate/toolgate/web/ui"
+)
 
 func agentsPage(r *request) error {
 	agents, err := r.org.Agents(r.Context(), r.listPage())
@@ -10,7 +16,78 @@ func agentsPage(r *request) error {
 	return r.show(agentsView(r, agents))
 }
 
+func agentPage(r *request) error {
+	agent, err := r.org.Agent(r.Context(), r.PathValue("agent"))
+	if err != nil {
+		return err
+	}
+	grants, err := r.org.AgentGrants(r.Context(), r.PathValue("agent"), r.listPage())
+	if err != nil {
+		return err
+	}
+	return r.show(agentView(r, agent, grants))
+}
+
+func renameAgent(r *request) error {
+	_, err := r.org.UpdateAgent(r.Context(), r.PathValue("agent"), control.AgentInput{Name: new(r.PostFormValue("name"))})
+	return r.done(err, r.URL.Path, "Agent renamed.")
+}
+
 func pauseAgent(r *request) error {
 	_, err := r.org.UpdateAgent(r.Context(), r.PathValue("agent"), control.AgentInput{Paused: r.paused()})
 	return r.done(err, r.orgURL("agents"), r.pauseNotice("Agent"))
+}
+
+func revokeAgent(r *request) error {
+	_, err := r.org.RevokeAgent(r.Context(), r.PathValue("agent"))
+	return r.done(err, r.orgURL("agents", r.PathValue("agent")), "Revoked on every server.")
+}
+
+func deleteAgent(r *request) error {
+	return r.done(r.org.DeleteAgent(r.Context(), r.PathValue("agent")), r.orgURL("agents"), "Agent deleted.")
+}
+
+// offer is a server that an agent can be connected to. A member has no policies to choose from.
+type offer struct {
+	store.Server
+	policies []ui.Option
+}
+
+func connectAgentPage(r *request) error {
+	if !r.can(control.ConnectAgents) {
+		return &control.Error{Kind: control.Forbidden, Message: "Only admins and members connect agents."}
+	}
+	servers, err := r.org.Servers(r.Context(), r.listPage())
+	if err != nil {
+		return err
+	}
+	offers := make([]offer, len(servers.Items))
+	for i, server := range servers.Items {
+		if offers[i].Server = server; r.can(control.ManageGrants) {
+			if offers[i].policies, err = savedPolicyOptions(r, server.Slug); err != nil {
+				return err
+			}
+		}
+	}
+	return r.show(connectAgentView(r, offers, servers.NextCursor))
+}
+
+func connectAgent(r *request) error {
+	expiry, err := r.expiry()
+	if err != nil {
+		return err
+	}
+	var choices []control.ServerChoice
+	for _, slug := range r.PostForm["server"] {
+		choice := control.ServerChoice{Server: slug}
+		if id, err := uuid.Parse(r.PostFormValue("policy-" + slug)); err == nil {
+			choice.PolicyID = &id
+		}
+		choices = append(choices, choice)
+	}
+	connected, err := r.org.ConnectAgent(r.Context(), r.PostFormValue("name"), choices, expiry)
+	if err != nil {
+		return err
+	}
+	return r.show(connectedAgentView(r, connected))
 }

@@ -24,7 +24,7 @@ func home(r *request) error {
 		return err
 	}
 	if len(memberships) == 0 {
-		return &control.Error{Kind: control.Forbidden, Message: "Your account is not in any organisation."}
+		return r.redirect(newOrganisationPath, "")
 	}
 	return r.redirect(orgURL(memberships[0].Slug, "servers"), "")
 }

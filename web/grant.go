@@ -19,7 +19,20 @@ var expiryOptions = []ui.Option{
 	{Value: "90", Label: "In 90 days"},
 }
 
-const noPolicy = "none"
+// expiryChanges are for a grant that exists, where no choice keeps its expiry.
+var expiryChanges = append([]ui.Option{{Value: "", Label: "As it is"}, {Value: never, Label: "Never"}}, expiryOptions[1:]...)
+
+var overlapOptions = []ui.Option{
+	{Value: "1h", Label: "In an hour"},
+	{Value: "24h", Label: "In a day"},
+	{Value: "168h", Label: "In 7 days"},
+	{Value: "0s", Label: "At once"},
+}
+
+const (
+	noPolicy = "none"
+	never    = "never"
+)
 
 func grantsPage(r *request) error {
 	grants, err := r.org.Grants(r.Context(), r.server.Slug, r.listPage())
@@ -29,14 +42,22 @@ func grantsPage(r *request) error {
 	return r.show(grantsView(r, grants))
 }
 
-func policyOptions(r *request) (options []ui.Option, _ error) {
+func policyOptions(r *request) ([]ui.Option, error) {
+	if !r.can(control.View) {
+		return nil, nil
+	}
+	options, err := savedPolicyOptions(r, r.server.Slug)
+	return append(options, ui.Option{Value: noPolicy, Label: "None: deny every call"}), err
+}
+
+func savedPolicyOptions(r *request, server string) (options []ui.Option, _ error) {
 	policies, err := store.All(func(page store.Page) (store.List[store.Policy], error) {
-		return r.org.Policies(r.Context(), r.server.Slug, page)
+		return r.org.Policies(r.Context(), server, page)
 	})
 	for _, saved := range policies {
 		options = append(options, ui.Option{Value: saved.ID.String(), Label: saved.Name})
 	}
-	return append(options, ui.Option{Value: noPolicy, Label: "None: deny every call"}), err
+	return options, err
 }
 
 func policyChoice(grant store.Grant) string {
@@ -86,14 +107,40 @@ func grantInput(r *request) (control.GrantInput, error) {
 		}
 		in.PolicyID.Value = &id
 	}
-	if choice := r.PostFormValue("days"); choice != "" {
-		days, err := strconv.ParseUint(choice, 10, 16)
-		if err != nil {
-			return in, invalid("Choose an expiry from the list.")
-		}
-		in.ExpiresAt = control.Update[time.Time]{Set: true, Value: new(time.Now().AddDate(0, 0, int(days)))}
+	expiry, err := r.expiry()
+	if err != nil {
+		return in, err
 	}
-	return in, nil
+	in.ExpiresAt = control.Update[time.Time]{Set: expiry != nil || r.PostFormValue("days") == never, Value: expiry}
+	if in.Headers, err = parseHeaders(r.PostFormValue("headers")); in.Headers == nil && r.PostFormValue("clear_headers") != "" {
+		in.Headers = map[string]string{}
+	}
+	return in, err
+}
+
+// expiry reads a choice from expiryOptions.
+func (r *request) expiry() (*time.Time, error) {
+	choice := r.PostFormValue("days")
+	if choice == "" || choice == never {
+		return nil, nil
+	}
+	days, err := strconv.ParseUint(choice, 10, 16)
+	if err != nil {
+		return nil, invalid("Choose an expiry from the list.")
+	}
+	return new(time.Now().AddDate(0, 0, int(days))), nil
+}
+
+func rotateGrant(r *request) error {
+	overlap, err := time.ParseDuration(r.PostFormValue("overlap"))
+	if err != nil {
+		return invalid("Choose an overlap from the list.")
+	}
+	issued, err := r.org.RotateGrant(r.Context(), r.server.Slug, r.PathValue("grant"), overlap)
+	if err != nil {
+		return err
+	}
+	return r.show(tokenView(r, issued))
 }
 
 // createGrant answers with the token rather than a redirect, so that it is never in a URL or a cookie.

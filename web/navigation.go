@@ -3,6 +3,7 @@ package web
 import (
 	"net/url"
 
+	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/web/ui"
 )
 
@@ -20,26 +21,47 @@ func (r *request) serverURL(segments ...string) string {
 	return r.orgURL(append([]string{"servers", r.server.Slug}, segments...)...)
 }
 
-// frame returns the navigation, with one of its sections marked as current.
+var sections = []struct {
+	segment, label string
+	icon           ui.Icon
+	need           control.Permission
+}{
+	{"servers", "Servers", ui.IconServer, control.View},
+	{"connect-agent", "Connect", ui.IconPlug, control.ConnectAgents},
+	{"agents", "Agents", ui.IconAgent, control.ViewOwn},
+	{"approvals", "Approvals", ui.IconCheck, control.ViewOwn},
+	{"decisions", "Decisions", ui.IconActivity, control.ViewOwn},
+	{"attacks", "Attacks", ui.IconPolicy, control.View},
+	{"members", "Members", ui.IconPeople, control.View},
+	{"api-keys", "API keys", ui.IconKey, control.ManageOrg},
+	{"webhooks", "Webhooks", ui.IconSend, control.ManageOrg},
+	{"changes", "Changes", ui.IconHistory, control.ManageOrg},
+	{"settings", "Settings", ui.IconSettings, control.ViewOwn},
+}
+
+// frame returns the navigation that the role allows, with one of its sections marked as current.
 func (r *request) frame(current string) ui.Frame {
-	section := func(segment, label string, icon ui.Icon) ui.Link {
-		return ui.Link{Label: label, URL: r.orgURL(segment), Icon: icon, Current: segment == current}
-	}
-	frame := ui.Frame{
-		Organisation: r.org.Name,
-		Account:      r.org.Who.User.Email,
-		Notice:       r.cookie(noticeCookie),
-		Navigation: []ui.Link{
-			section("servers", "Servers", ui.IconServer),
-			section("agents", "Agents", ui.IconAgent),
-			section("decisions", "Decisions", ui.IconActivity),
-			section("attacks", "Attacks", ui.IconPolicy),
-		},
+	frame := ui.Frame{Organisation: r.org.Name, Account: r.org.Who.Actor(), Notice: r.cookie(noticeCookie)}
+	for _, s := range sections {
+		if r.can(s.need) {
+			frame.Navigation = append(frame.Navigation, ui.Link{Label: s.label, URL: r.orgURL(s.segment), Icon: s.icon, Current: s.segment == current})
+		}
 	}
 	for _, other := range r.memberships {
 		if other.ID != r.org.ID {
-			frame.Organisations = append(frame.Organisations, ui.Link{Label: other.Name, URL: orgURL(other.Slug)})
+			frame.Organisations = append(frame.Organisations, ui.Link{Label: "Switch to " + other.Name, URL: orgURL(other.Slug)})
 		}
 	}
+	frame.Menu = []ui.Link{{Label: "New organisation", URL: newOrganisationPath}, {Label: "Your account", URL: "/account"}}
 	return frame
+}
+
+// membersGoTo sends those who see only their own agents to another section, in place of a page.
+func membersGoTo(segment string, show handler) handler {
+	return func(r *request) error {
+		if !r.can(control.View) {
+			return r.redirect(r.orgURL(segment), "")
+		}
+		return show(r)
+	}
 }

@@ -14,7 +14,10 @@ func (r *request) serverTabs(current string) []ui.Link {
 	tab := func(label string, segments ...string) ui.Link {
 		return ui.Link{Label: label, URL: r.serverURL(segments...), Current: label == current}
 	}
-	tabs := []ui.Link{tab("Tools"), tab("Policies", "policies"), tab("Grants", "grants")}
+	if !r.can(control.View) {
+		return []ui.Link{tab("Grants", "grants")}
+	}
+	tabs := []ui.Link{tab("Tools"), tab("Policies", "policies"), tab("Grants", "grants"), tab("Members", "members")}
 	if r.can(control.ManageServers) {
 		tabs = append(tabs, tab("Settings", "settings"))
 	}

@@ -47,7 +47,7 @@ func (s *site) routes() {
 	s.form(control.AuthorisePath, consentPage, answerConsent)
 
 	s.page(orgPath, func(r *request) error { return r.redirect(r.orgURL("servers"), "") })
-	s.page(orgPath+"/servers", serversPage)
+	s.page(orgPath+"/servers", membersGoTo("connect-agent", serversPage))
 	s.form(orgPath+"/servers/new", newServerPage, createServer)
 	s.form(serverPath+"/settings", settingsPage, updateServer)
 	s.action(serverPath+"/sync", syncServer)
@@ -59,8 +59,9 @@ func (s *site) routes() {
 	s.approvalRoutes()
 	s.recordRoutes()
 	s.accountRoutes()
+	s.teamRoutes()
 
-	s.page(serverPath, toolsPage)
+	s.page(serverPath, membersGoTo("agents", toolsPage))
 	s.action(serverPath+"/tools/pause", pauseTool)
 	// A tool is named in the query: a browser would take a path that ends in ".." for another.
 	s.form(serverPath+"/tool", toolPage, changeTool)
@@ -80,12 +81,17 @@ func (s *site) routes() {
 	s.form(serverPath+"/grants/new", newGrantPage, createGrant)
 	s.form(serverPath+"/grants/{grant}", grantPage, updateGrant)
 	s.action(serverPath+"/grants/{grant}/pause", pauseGrant)
+	s.action(serverPath+"/grants/{grant}/rotate", rotateGrant)
 	s.action(serverPath+"/grants/{grant}/reset", resetCounter)
 	s.action(serverPath+"/grants/{grant}/revoke", revokeGrant)
 	s.action(serverPath+"/grants/{grant}/authorisations/{authorisation}/end", endAuthorisation)
 
 	s.page(orgPath+"/agents", agentsPage)
 	s.action(orgPath+"/agents/{agent}/pause", pauseAgent)
+	s.form(orgPath+"/connect-agent", connectAgentPage, connectAgent)
+	s.form(orgPath+"/agents/{agent}", agentPage, renameAgent)
+	s.action(orgPath+"/agents/{agent}/revoke", revokeAgent)
+	s.action(orgPath+"/agents/{agent}/delete", deleteAgent)
 
 	s.page(orgPath+"/decisions", decisionsPage)
 }

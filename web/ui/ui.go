@@ -39,7 +39,9 @@ type Frame struct {
 	Organisation, Account string
 	// Organisations are those that the person can switch to.
 	Organisations []Link
-	Navigation    []Link
+	// Menu follows them in the account menu.
+	Menu       []Link
+	Navigation []Link
 	// Notice confirms what the previous request did.
 	Notice string
 }

@@ -1,0 +1,29 @@
+package web
+
+import "github.com/toolgate/toolgate/internal/control"
+
+func keysPage(r *request) error {
+	keys, err := r.org.APIKeys(r.Context(), r.listPage())
+	if err != nil {
+		return err
+	}
+	return r.show(keysView(r, keys))
+}
+
+func createKey(r *request) error {
+	expiry, err := r.expiry()
+	if err != nil {
+		return err
+	}
+	issued, err := r.org.CreateAPIKey(r.Context(), control.KeyInput{
+		Name: r.PostFormValue("name"), Role: r.role(), CanApprove: r.PostFormValue("can_approve") != "", ExpiresAt: expiry,
+	})
+	if err != nil {
+		return err
+	}
+	return r.show(issuedKeyView(r, issued))
+}
+
+func revokeKey(r *request) error {
+	return r.done(r.org.RevokeAPIKey(r.Context(), r.PathValue("key")), r.orgURL("api-keys"), "API key revoked.")
+}

@@ -1,0 +1,94 @@
+package web
+
+import (
+	"net/url"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/store"
+	"github.com/toolgate/toolgate/web/ui"
+)
+
+var roleSummaries = map[store.Role]string{
+	store.RoleMember:        "connects their own agents to open servers",
+	store.RoleViewer:        "sees servers, policies and decisions",
+	store.RoleApprover:      "a viewer who approves held calls",
+	store.RolePolicyManager: "changes policies and the catalogue",
+	store.RoleAdmin:         "does everything",
+}
+
+func roleOptions(roles []store.Role) (options []ui.Option) {
+	for _, role := range roles {
+		options = append(options, ui.Option{Value: string(role), Label: words(string(role)) + ": " + roleSummaries[role]})
+	}
+	return options
+}
+
+func (r *request) role() store.Role { return store.Role(r.PostFormValue("role")) }
+
+func membersPage(r *request) error {
+	members, err := r.org.Members(r.Context(), r.listPage())
+	if err != nil {
+		return err
+	}
+	var invitations []store.Invitation
+	if r.can(control.ManageOrg) {
+		invitations, err = store.All(func(page store.Page) (store.List[store.Invitation], error) {
+			return r.org.Invitations(r.Context(), page)
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return r.show(membersView(r, members, invitations))
+}
+
+func invite(r *request) error {
+	issued, err := r.org.Invite(r.Context(), control.InvitationInput{Role: r.role(), Email: r.PostFormValue("email")})
+	if err != nil {
+		return err
+	}
+	return r.show(invitationView(r, issued))
+}
+
+func withdrawInvitation(r *request) error {
+	return r.done(r.org.WithdrawInvitation(r.Context(), r.PathValue("invitation")), r.orgURL("members"), "Invitation withdrawn.")
+}
+
+func changeRole(r *request) error {
+	member, err := r.org.SetRole(r.Context(), r.PathValue("user"), r.role())
+	if member.ID == r.org.Who.User.ID {
+		return r.done(err, r.orgURL(), "Role changed.")
+	}
+	return r.done(err, r.orgURL("members"), "Role changed.")
+}
+
+func removeMember(r *request) error {
+	err := r.org.RemoveMember(r.Context(), r.PathValue("user"))
+	if r.PathValue("user") == r.org.Who.User.ID.String() {
+		return r.done(err, "/", "")
+	}
+	return r.done(err, r.orgURL("members"), "Member removed, and their agents' grants revoked.")
+}
+
+func joinPage(r *request) error {
+	invited, err := r.service.Invited(r.Context(), r.URL.Query().Get("token"))
+	if err != nil {
+		return err
+	}
+	who, _ := r.signedIn() // Someone who is not signed in is offered an account.
+	return r.show(joinView(r, invited, who.User.Email, "/login?next="+url.QueryEscape(r.URL.RequestURI())))
+}
+
+func join(r *request) error {
+	token := r.URL.Query().Get("token")
+	if who, err := r.signedIn(); err == nil {
+		joined, err := r.service.Join(r.Context(), who, token)
+		return r.done(err, orgURL(joined.Slug), "")
+	}
+	account, err := r.service.SignUpInvited(r.Context(), token, r.PostFormValue("email"), r.PostFormValue("password"))
+	if err != nil {
+		return err
+	}
+	r.setCookie(sessionCookie, account.Token, control.SignInLifetime)
+	return r.redirect(orgURL(account.Organisation.Slug), "")
+}

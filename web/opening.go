@@ -1,0 +1,29 @@
+package web
+
+import (
+	"errors"
+
+	"github.com/toolgate/toolgate/internal/control"
+)
+
+func openingPage(r *request) error {
+	policies, err := savedPolicyOptions(r, r.server.Slug)
+	if err != nil {
+		return err
+	}
+	opening, err := r.org.Opening(r.Context(), r.server.Slug)
+	if refusal, ok := errors.AsType[*control.Error](err); ok && refusal.Kind == control.NotFound {
+		return r.show(openingView(r, nil, policies))
+	} else if err != nil {
+		return err
+	}
+	return r.show(openingView(r, &opening, policies))
+}
+
+func saveOpening(r *request) error {
+	if r.PostFormValue("intent") == "close" {
+		return r.done(r.org.CloseServer(r.Context(), r.server.Slug), r.URL.Path, "Closed to members, and their grants revoked.")
+	}
+	_, err := r.org.OpenServer(r.Context(), r.server.Slug, r.PostFormValue("policy"))
+	return r.done(err, r.URL.Path, "Open to members.")
+}
