@@ -11,8 +11,8 @@ import (
 	"github.com/toolgate/toolgate/store"
 )
 
-// DecisionFilters narrow the decision log.
-type DecisionFilters struct {
+// CallFilters say whose calls are wanted, and from when.
+type CallFilters struct {
 	ServerID string    `query:"server_id" doc:"An id or a slug"`
 	Server   string    `query:"server" doc:"Short for server_id"`
 	AgentID  uuid.UUID `query:"agent_id"`
@@ -20,18 +20,28 @@ type DecisionFilters struct {
 	GrantID  uuid.UUID `query:"grant_id"`
 	Grant    uuid.UUID `query:"grant" doc:"Short for grant_id"`
 	Tool     string    `query:"tool"`
-	Decision string    `query:"decision" enum:"allow,deny,approval"`
-	Code     string    `query:"code"`
-	Outcome  string    `query:"outcome"`
 	Since    time.Time `query:"since"`
 	Until    time.Time `query:"until"`
 }
 
-func (f DecisionFilters) query() control.DecisionQuery {
+func (f CallFilters) query() control.DecisionQuery {
 	return control.DecisionQuery{Server: cmp.Or(f.ServerID, f.Server), DecisionFilter: store.DecisionFilter{
-		AgentID: cmp.Or(f.AgentID, f.Agent), GrantID: cmp.Or(f.GrantID, f.Grant),
-		Tool: f.Tool, Decision: f.Decision, Code: f.Code, Outcome: f.Outcome, Since: f.Since, Until: f.Until,
+		AgentID: cmp.Or(f.AgentID, f.Agent), GrantID: cmp.Or(f.GrantID, f.Grant), Tool: f.Tool, Since: f.Since, Until: f.Until,
 	}}
+}
+
+// DecisionFilters narrow the decision log.
+type DecisionFilters struct {
+	CallFilters
+	Decision string `query:"decision" enum:"allow,deny,approval"`
+	Code     string `query:"code"`
+	Outcome  string `query:"outcome"`
+}
+
+func (f DecisionFilters) query() control.DecisionQuery {
+	query := f.CallFilters.query()
+	query.Decision, query.Code, query.Outcome = f.Decision, f.Code, f.Outcome
+	return query
 }
 
 func decisionRoutes(rs routes) {

@@ -17,18 +17,19 @@ type InServer struct {
 
 // ServerOptions are the settings that a new server may leave out.
 type ServerOptions struct {
-	Headers        map[string]string `json:"headers,omitempty" doc:"Credentials for the server, sealed and never returned. Replaces them all; {} clears them"`
-	PassHeaders    *[]string         `json:"pass_headers,omitempty" doc:"Further headers that may cross the gateway"`
-	OnChange       *store.OnChange   `json:"on_change,omitempty" enum:"keep,block,accept"`
-	TimeoutSeconds *int              `json:"timeout_seconds,omitempty"`
-	Paused         *bool             `json:"paused,omitempty"`
-	CACertificate  *string           `json:"ca_certificate,omitempty" doc:"Further authorities to trust for this server, as PEM. Empty clears them"`
+	Headers        map[string]string   `json:"headers,omitempty" doc:"Credentials for the server, sealed and never returned. Replaces them all; {} clears them"`
+	PassHeaders    *[]string           `json:"pass_headers,omitempty" doc:"Further headers that may cross the gateway"`
+	OnChange       *store.OnChange     `json:"on_change,omitempty" enum:"keep,block,accept"`
+	LogArguments   *store.LogArguments `json:"log_arguments,omitempty" enum:"masked,hash" doc:"What the decision log keeps of arguments"`
+	TimeoutSeconds *int                `json:"timeout_seconds,omitempty"`
+	Paused         *bool               `json:"paused,omitempty"`
+	CACertificate  *string             `json:"ca_certificate,omitempty" doc:"Further authorities to trust for this server, as PEM. Empty clears them"`
 }
 
 func (o ServerOptions) input(name, url *string) control.ServerInput {
 	return control.ServerInput{
 		Name: name, URL: url, Headers: o.Headers, PassHeaders: o.PassHeaders,
-		OnChange: o.OnChange, TimeoutSeconds: o.TimeoutSeconds, Paused: o.Paused, CACertificate: o.CACertificate,
+		OnChange: o.OnChange, LogArguments: o.LogArguments, TimeoutSeconds: o.TimeoutSeconds, Paused: o.Paused, CACertificate: o.CACertificate,
 	}
 }
 

@@ -3,6 +3,7 @@ package gateway
 import (
 	"net"
 	"regexp"
+	"strings"
 
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/limit"
@@ -14,16 +15,23 @@ import (
 func (x *exchange) describe(c *call) *store.Decision {
 	id := store.NewID()
 	ip, _, _ := net.SplitHostPort(x.request.RemoteAddr)
-	return &store.Decision{
+	row := &store.Decision{
 		OrgID: x.grant.OrgID, ID: id, At: store.DecisionTime(id),
 		ServerID: x.grant.ServerID, AgentID: x.grant.AgentID, GrantID: x.grant.GrantID,
 		PolicyID: x.grant.PolicyID, PolicyVersion: x.grant.PolicyVersion,
-		Method: store.Text(c.Method, 100), Tool: store.Text(c.Name, mcp.MaxToolName), Arguments: audit.Arguments(c.Arguments),
+		Method:   store.Text(c.Method, 100),
 		Decision: string(c.verdict.Verdict), Code: string(c.verdict.Code),
-		Rule: store.Text(c.verdict.Rule, 1000), Message: store.Text(c.verdict.Message, 1000),
+		Rule:    store.Text(c.verdict.Rule, 1000),
 		Session: x.session.digest, ClientIP: ip, TraceID: x.traceID(c),
 		Outcome: store.OutcomeRunning, Count: 1,
 	}
+	content := audit.Content{Name: c.Name, Arguments: c.Arguments, Message: c.verdict.Message}
+	if x.grant.server.LogArguments == store.LogHash {
+		content.Hash(row, x.Keys, strings.HasPrefix(c.Method, "resources/"))
+	} else {
+		content.Mask(row)
+	}
+	return row
 }
 
 var traceParent = regexp.MustCompile(`^[0-9a-f]{2}-([0-9a-f]{32})-[0-9a-f]{16}-[0-9a-f]{2}`)

@@ -68,6 +68,8 @@ type DecisionFilter struct {
 	ServerID, AgentID, GrantID    uuid.UUID
 	Tool, Decision, Code, Outcome string
 	Since, Until                  time.Time
+	// Owner keeps to the calls of one person's agents.
+	Owner *uuid.UUID
 }
 
 // conditions is a WHERE clause in the making. Only what was asked for goes in, so that the planner
@@ -94,6 +96,7 @@ func (tx *Tx) matching(f DecisionFilter) *conditions {
 	c.add(f.ServerID != uuid.Nil, "server_id = %s", f.ServerID)
 	c.add(f.AgentID != uuid.Nil, "agent_id = %s", f.AgentID)
 	c.add(f.GrantID != uuid.Nil, "grant_id = %s", f.GrantID)
+	c.add(f.Owner != nil, "agent_id IN (SELECT id FROM agents WHERE org_id = $1 AND owner_id = %s)", f.Owner)
 	c.add(f.Tool != "", "tool = %s", f.Tool)
 	c.add(f.Decision != "", "decision = %s", f.Decision)
 	c.add(f.Code != "", "code = %s", f.Code)
@@ -103,15 +106,20 @@ func (tx *Tx) matching(f DecisionFilter) *conditions {
 	return c
 }
 
-// newestDecisions adds names to the newest rows that match.
-func (tx *Tx) newestDecisions(ctx context.Context, where *conditions, limit int) ([]Decision, error) {
+// rows is a query for the first decisions that match.
+func (c *conditions) rows(order string, limit int) string {
+	return fmt.Sprintf("SELECT * FROM decisions WHERE %s ORDER BY %s LIMIT %d", c.sql, order, limit)
+}
+
+// namedDecisions adds names to the rows of a query.
+func (tx *Tx) namedDecisions(ctx context.Context, rows, order string, args []any) ([]Decision, error) {
 	return many[Decision](ctx, tx.conn, fmt.Sprintf(`
 		SELECT d.*, coalesce(s.slug, '') AS server_slug, coalesce(s.name, '') AS server_name,
 			coalesce(a.name, '') AS agent_name, coalesce(g.name, '') AS grant_name, coalesce(p.name, '') AS policy_name
-		FROM (SELECT * FROM decisions WHERE %s ORDER BY at DESC, id DESC LIMIT %d) d
+		FROM (%s) d
 			LEFT JOIN servers s ON s.id = d.server_id LEFT JOIN agents a ON a.id = d.agent_id
 			LEFT JOIN grants g ON g.id = d.grant_id LEFT JOIN policies p ON p.id = d.policy_id
-		ORDER BY d.at DESC, d.id DESC`, where.sql, limit), append([]any{pgx.QueryExecModeCacheDescribe}, where.args...)...)
+		ORDER BY %s`, rows, order), append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
 }
 
 type logPosition struct {
@@ -122,9 +130,18 @@ type logPosition struct {
 // Decisions lists the log, newest first.
 func (tx *Tx) Decisions(ctx context.Context, filter DecisionFilter, page Page) (List[Decision], error) {
 	return paged(page, func(d Decision) logPosition { return logPosition{d.At, d.ID} }, func(after logPosition, limit int) ([]Decision, error) {
+		const newest = "at DESC, id DESC"
+		owner := filter.Owner
+		filter.Owner = nil
 		where := tx.matching(filter)
 		where.add(!after.At.IsZero(), "at <= %[1]s AND (at, id) < (%[1]s, %[2]s)", after.At, after.ID)
-		return tx.newestDecisions(ctx, where, limit)
+		where.add(owner != nil, "agent_id = own.id AND own.owner_id = %s", owner)
+		rows := where.rows(newest, limit)
+		if owner != nil {
+			// Agent by agent, so that a quiet person's page does not wade through everyone's calls.
+			rows = fmt.Sprintf("SELECT d.* FROM agents own, LATERAL (%s) d WHERE own.org_id = $1 ORDER BY d.at DESC, d.id DESC LIMIT %d", rows, limit)
+		}
+		return tx.namedDecisions(ctx, rows, "d.at DESC, d.id DESC", where.args)
 	})
 }
 
@@ -135,9 +152,14 @@ func DecisionTime(id uuid.UUID) time.Time {
 
 // Decision finds one entry.
 func (tx *Tx) Decision(ctx context.Context, id uuid.UUID) (Decision, error) {
-	where := tx.matching(DecisionFilter{})
+	return tx.DecisionWithin(ctx, DecisionFilter{}, id)
+}
+
+// DecisionWithin finds one entry, if it matches the filter.
+func (tx *Tx) DecisionWithin(ctx context.Context, filter DecisionFilter, id uuid.UUID) (Decision, error) {
+	where := tx.matching(filter)
 	where.add(true, "at = %s AND id = %s", DecisionTime(id), id)
-	found, err := tx.newestDecisions(ctx, where, 1)
+	found, err := tx.namedDecisions(ctx, where.rows("at", 1), "d.at", where.args)
 	if err != nil {
 		return Decision{}, err
 	}

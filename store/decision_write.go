@@ -1,8 +1,10 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"time"
 
@@ -33,9 +35,10 @@ func (db *DB) RecordDecisions(ctx context.Context, rows []*Decision) error {
 		byOrg[row.OrgID] = append(byOrg[row.OrgID], row)
 	}
 	batch := &pgx.Batch{}
-	for org, rows := range byOrg {
+	// In one order on every node, because they add to the same hourly counts.
+	for _, org := range slices.SortedFunc(maps.Keys(byOrg), func(a, b uuid.UUID) int { return bytes.Compare(a[:], b[:]) }) {
 		batch.Queue(`SELECT set_config('toolgate.org', $1, true)`, org.String())
-		for part := range slices.Chunk(rows, 2000) {
+		for part := range slices.Chunk(byOrg[org], 5000) {
 			batch.Queue(insertDecisions, decisionColumns(org, part)...)
 		}
 	}

@@ -17,6 +17,13 @@ type Page struct {
 	Cursor string
 }
 
+func (p Page) size() int {
+	if p.Limit <= 0 {
+		return DefaultPageSize
+	}
+	return min(p.Limit, MaxPageSize)
+}
+
 // List is one page of items. NextCursor is empty on the last.
 type List[T any] struct {
 	Items      []T    `json:"items"`
@@ -46,10 +53,7 @@ func paged[T, Key any](page Page, keyOf func(T) Key, fetch func(after Key, limit
 			return List[T]{}, ErrBadCursor
 		}
 	}
-	size := min(page.Limit, MaxPageSize)
-	if size <= 0 {
-		size = DefaultPageSize
-	}
+	size := page.size()
 	rows, err := fetch(after, size+1)
 	if err != nil || len(rows) <= size {
 		return List[T]{Items: orEmpty(rows)}, err

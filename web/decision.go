@@ -11,20 +11,31 @@ import (
 	"github.com/toolgate/toolgate/web/ui"
 )
 
-var verdictOptions = []ui.Option{{Label: "Any"}, {Value: "allow", Label: "Allowed"}, {Value: "deny", Label: "Denied"}}
+var verdictOptions = []ui.Option{{Label: "Any"}, {Value: "allow", Label: "Allowed"}, {Value: "deny", Label: "Denied"}, {Value: "approval", Label: "Held for approval"}}
 
-func decisionsPage(r *request) (err error) {
-	ctx, filters := r.Context(), r.URL.Query()
-	query := control.DecisionQuery{Server: filters.Get("server")}
-	query.Tool, query.Decision = filters.Get("tool"), filters.Get("decision")
+func (r *request) decisionQuery() (query control.DecisionQuery, err error) {
+	filters := r.URL.Query()
+	query.Server, query.Tool, query.Decision, query.Code = filters.Get("server"), filters.Get("tool"), filters.Get("decision"), filters.Get("code")
 	if agent := filters.Get("agent"); agent != "" {
 		if query.AgentID, err = uuid.Parse(agent); err != nil {
-			return invalid("The agent in this page's address is not an id.")
+			return query, invalid("The agent in this page's address is not an id.")
 		}
+	}
+	return query, nil
+}
+
+func decisionsPage(r *request) error {
+	ctx := r.Context()
+	query, err := r.decisionQuery()
+	if err != nil {
+		return err
 	}
 	decisions, err := r.org.Decisions(ctx, query, r.listPage())
 	if err != nil {
 		return err
+	}
+	if !r.can(control.View) {
+		return r.show(decisionsView(r, decisions, nil, nil))
 	}
 	servers, err := store.All(func(page store.Page) (store.List[store.Server], error) { return r.org.Servers(ctx, page) })
 	if err != nil {

@@ -24,6 +24,11 @@ func (r *request) serverTabs(current string) []ui.Link {
 	return tabs
 }
 
+var logArgumentOptions = []ui.Option{
+	{Value: string(store.LogMasked), Label: "Keep them, with secrets masked"},
+	{Value: string(store.LogHash), Label: "Keep only a keyed hash"},
+}
+
 var onChangeOptions = []ui.Option{
 	{Value: string(store.OnChangeKeep), Label: "Keep the accepted definition until it is reviewed"},
 	{Value: string(store.OnChangeBlock), Label: "Block the tool until it is reviewed"},
@@ -109,6 +114,9 @@ func updateServer(r *request) error {
 		return invalid("The timeout must be a whole number of seconds.")
 	}
 	in.TimeoutSeconds = &timeout
+	if choice := r.PostFormValue("log_arguments"); choice != "" {
+		in.LogArguments = new(store.LogArguments(choice))
+	}
 	if choice := r.PostFormValue("on_change"); choice != "" {
 		in.OnChange = new(store.OnChange(choice))
 	}

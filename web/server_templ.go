@@ -823,6 +823,10 @@ func settingsView(r *request) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
+					templ_7745c5c3_Err = ui.Select(ui.Field{Name: "log_arguments", Label: "Arguments in the decision log", Value: r.typed("log_arguments", string(r.server.LogArguments))}, logArgumentOptions...).Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
 					if len(r.server.HeaderNames) == 0 {
 						templ_7745c5c3_Err = headersField(r, "Credentials", "Headers to send to the server, one on each line.").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {

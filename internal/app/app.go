@@ -26,6 +26,7 @@ import (
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/tunnel"
 	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/webhook"
 	"github.com/toolgate/toolgate/store"
 	"github.com/toolgate/toolgate/web"
 )
@@ -78,7 +79,8 @@ func New(ctx context.Context, cfg config.Config, listener net.Listener, log *slo
 	a.recorder = audit.NewRecorder(a.db, a.counters, log)
 	changed := func(version store.OrgVersion) { a.gateway.Changed(version) }
 	catalogues := catalogue.NewSyncer(a.db, upstreams, log, changed)
-	a.jobs = &jobs.Workers{DB: a.db, Catalogues: catalogues, Log: log}
+	a.jobs = &jobs.Workers{DB: a.db, Catalogues: catalogues, Log: log, RetentionDays: cfg.RetentionDays,
+		Webhooks: &webhook.Sender{DB: a.db, Keys: keys, Guard: guard, PublicURL: cfg.PublicURL}}
 	a.gateway = gateway.New(gateway.Parts{
 		Config: cfg, DB: a.db, Keys: keys, Upstreams: upstreams, Bridges: a.bridges,
 		Catalogues: catalogues, Counters: a.counters, Recorder: a.recorder, Log: log,
@@ -87,6 +89,7 @@ func New(ctx context.Context, cfg config.Config, listener net.Listener, log *slo
 		Config: cfg, Guard: guard, DB: a.db, Keys: keys, Upstreams: upstreams, Bridges: a.bridges,
 		Catalogues: catalogues, Counters: a.counters, Changed: a.gateway.Changed,
 	})
+	a.Control.Stopping = a.stopping.Load
 	return a, nil
 }
 

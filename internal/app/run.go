@@ -25,6 +25,7 @@ func (a *App) Run(ctx context.Context) error {
 	var logErr error
 	workers.Go(func() { a.gateway.Run(background) })
 	workers.Go(func() { a.recorder.Sweep(background) })
+	workers.Go(func() { a.recorder.AnnounceLimits(background) })
 	workers.Go(func() { logErr = a.recorder.Run(background) })
 
 	if a.Config.Role != config.RoleGateway {

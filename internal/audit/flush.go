@@ -54,6 +54,7 @@ func (r *Recorder) Run(ctx context.Context) error {
 
 // gather queues the calls that have run for a while, and closes the rows that floods share.
 func (r *Recorder) gather() {
+	r.forgetLimits()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for id, row := range r.running {
@@ -98,6 +99,7 @@ func (r *Recorder) write(ctx context.Context, batch []*store.Decision) error {
 	defer r.mu.Unlock()
 	for _, row := range batch {
 		r.weigh(row, -1)
+		r.noteLimit(row)
 		if row.Outcome != store.OutcomeRunning && row.Outcome != store.OutcomeRefused {
 			r.unsettled[row.OrgID] = append(r.unsettled[row.OrgID], row.ID)
 		}

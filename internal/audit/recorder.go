@@ -32,9 +32,12 @@ type Recorder struct {
 	backlog    int
 	orgBacklog map[uuid.UUID]int
 
+	limited chan *store.Decision
+
 	// These belong to Run.
-	unwritten []*store.Decision
-	unsettled map[uuid.UUID][]uuid.UUID
+	limitsNoted map[string]time.Time
+	unwritten   []*store.Decision
+	unsettled   map[uuid.UUID][]uuid.UUID
 }
 
 // NewRecorder returns a recorder that drops a call from journal once db has it.
@@ -42,6 +45,7 @@ func NewRecorder(db *store.DB, journal limit.Store, log *slog.Logger) *Recorder 
 	return &Recorder{
 		db: db, journal: journal, log: log,
 		running: map[uuid.UUID]*store.Decision{}, floods: map[uuid.UUID]*flood{},
+		limited: make(chan *store.Decision, 1000), limitsNoted: map[string]time.Time{},
 		orgBacklog: map[uuid.UUID]int{}, unsettled: map[uuid.UUID][]uuid.UUID{},
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strconv"
 	"time"
 
 	"github.com/google/uuid"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/mcp"
 	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/webhook"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -182,5 +184,25 @@ func alert(ctx context.Context, tx *store.Tx, server store.Server, known, change
 	if err != nil || len(alerts) == 0 {
 		return err
 	}
-	return tx.RecordChange(ctx, store.Change{Actor: "toolgate", Action: "catalogue.change", TargetID: server.ID, TargetName: server.Name, After: after})
+	if err := tx.RecordChange(ctx, store.Change{Actor: "toolgate", Action: "catalogue.change", TargetID: server.ID, TargetName: server.Name, After: after}); err != nil {
+		return err
+	}
+	if len(known) == 0 && server.SyncedAt == nil {
+		return nil // a first catalogue is no news
+	}
+	what := "The tool " + alerts[0].Name + " has"
+	if len(alerts) > 1 {
+		what = strconv.Itoa(len(alerts)) + " tools have"
+	}
+	return webhook.Announce(ctx, tx, webhook.Event{
+		Type: webhook.EventToolsChanged, Summary: what + " changed on " + server.Name + ".",
+		Path: "/orgs/" + server.OrgID.String() + "/servers/" + server.Slug,
+		Data: toolsChanged{server.ID, server.Name, alerts},
+	})
+}
+
+type toolsChanged struct {
+	ServerID   uuid.UUID `json:"server_id"`
+	ServerName string    `json:"server_name"`
+	Tools      []Alert   `json:"tools"`
 }

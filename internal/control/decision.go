@@ -2,8 +2,18 @@ package control
 
 import (
 	"context"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/store"
+)
+
+const (
+	tailEvery = 300 * time.Millisecond
+	// tailLifetime makes a reader present its token again now and then.
+	tailLifetime = 5 * time.Minute
 )
 
 // DecisionQuery narrows the decision log. Server, an id or a slug, stands in for ServerID.
@@ -12,41 +22,85 @@ type DecisionQuery struct {
 	Server string
 }
 
-func (q DecisionQuery) resolve(ctx context.Context, tx *store.Tx) (store.DecisionFilter, error) {
-	if q.Server == "" {
-		return q.DecisionFilter, nil
-	}
-	// An id is taken as it is, because the log outlives a deleted server.
-	id, err := parseID(q.Server)
-	if err != nil {
-		server, err := tx.Server(ctx, q.Server)
-		if err != nil {
-			return q.DecisionFilter, err
+// readLog is read for the decision log, of which a member sees only their own agents' calls.
+func readLog[T any](ctx context.Context, o *Org, q DecisionQuery, query func(*store.Tx, store.DecisionFilter) (T, error)) (T, error) {
+	return read(ctx, o, ViewOwn, func(tx *store.Tx) (none T, err error) {
+		q.Owner = o.ownerOnly()
+		if q.Server == "" {
+			return query(tx, q.DecisionFilter)
 		}
-		id = server.ID
-	}
-	q.ServerID = id
-	return q.DecisionFilter, nil
+		// An id is taken as it is, because the log outlives a deleted server.
+		if q.ServerID, err = parseID(q.Server); err != nil {
+			server, err := tx.Server(ctx, q.Server)
+			if errors.Is(err, store.ErrNotFound) && q.Owner != nil {
+				server.ID = uuid.Max // a member does not learn which servers exist
+			} else if err != nil {
+				return none, err
+			}
+			q.ServerID = server.ID
+		}
+		return query(tx, q.DecisionFilter)
+	})
 }
 
 // Decisions lists the decision log, newest first.
 func (o *Org) Decisions(ctx context.Context, query DecisionQuery, page store.Page) (store.List[store.Decision], error) {
-	return read(ctx, o, View, func(tx *store.Tx) (store.List[store.Decision], error) {
-		filter, err := query.resolve(ctx, tx)
-		if err != nil {
-			return store.List[store.Decision]{}, err
-		}
+	return readLog(ctx, o, query, func(tx *store.Tx, filter store.DecisionFilter) (store.List[store.Decision], error) {
 		return tx.Decisions(ctx, filter, page)
 	})
 }
 
 // Decision finds an entry by the id that the agent was told.
 func (o *Org) Decision(ctx context.Context, ref string) (store.Decision, error) {
-	return read(ctx, o, View, func(tx *store.Tx) (store.Decision, error) {
+	return readLog(ctx, o, DecisionQuery{}, func(tx *store.Tx, filter store.DecisionFilter) (store.Decision, error) {
 		id, err := parseID(ref)
 		if err != nil {
 			return store.Decision{}, err
 		}
-		return tx.Decision(ctx, id)
+		return tx.DecisionWithin(ctx, filter, id)
+	})
+}
+
+// DecisionFeed reads on from a cursor, in the order of writing.
+func (o *Org) DecisionFeed(ctx context.Context, query DecisionQuery, page store.Page) (store.Feed, error) {
+	return readLog(ctx, o, query, func(tx *store.Tx, filter store.DecisionFilter) (store.Feed, error) {
+		return tx.DecisionFeed(ctx, filter, page)
+	})
+}
+
+// TailDecisions gives send a stretch of the feed and each that follows it, empty ones too. It ends
+// after a few minutes, when the node stops, or when the caller loses access.
+func (o *Org) TailDecisions(ctx context.Context, query DecisionQuery, feed store.Feed, send func(store.Feed) error) (err error) {
+	for tick, end := time.Tick(tailEvery), time.Now().Add(tailLifetime); time.Now().Before(end) && !o.service.Stopping(); {
+		if err := send(feed); err != nil {
+			return err
+		}
+		if !feed.More {
+			select {
+			case <-tick:
+			case <-ctx.Done():
+				return nil
+			}
+		}
+		if o, err = o.service.Org(ctx, o.Who, o.ID.String()); err != nil {
+			return err
+		}
+		if feed, err = o.DecisionFeed(ctx, query, store.Page{Cursor: feed.NextCursor}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Activity adds calls up by hour, tool and grant. The period is a day, unless the query gives its start.
+func (o *Org) Activity(ctx context.Context, query DecisionQuery) (store.Activity, error) {
+	if query.Since.IsZero() {
+		if query.Since = query.Until; query.Until.IsZero() {
+			query.Since = time.Now()
+		}
+		query.Since = query.Since.Add(-24 * time.Hour)
+	}
+	return readLog(ctx, o, query, func(tx *store.Tx, filter store.DecisionFilter) (store.Activity, error) {
+		return tx.Activity(ctx, filter)
 	})
 }

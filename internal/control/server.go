@@ -18,6 +18,7 @@ const maxTimeoutSeconds = 24 * 60 * 60
 type ServerInput struct {
 	Name, URL      *string
 	OnChange       *store.OnChange
+	LogArguments   *store.LogArguments
 	TimeoutSeconds *int
 	PassHeaders    *[]string
 	Paused         *bool
@@ -158,6 +159,7 @@ func (in ServerInput) applyTo(server store.Server) (_ store.Server, err error) {
 	assign(&server.OnChange, in.OnChange)
 	assign(&server.TimeoutSeconds, in.TimeoutSeconds)
 	assign(&server.PassHeaders, in.PassHeaders)
+	assign(&server.LogArguments, in.LogArguments)
 	assign(&server.Paused, in.Paused)
 	assign(&server.CACertificate, in.CACertificate)
 
@@ -184,6 +186,9 @@ func (in ServerInput) applyTo(server store.Server) (_ store.Server, err error) {
 	}
 	if server.TimeoutSeconds < 1 || server.TimeoutSeconds > maxTimeoutSeconds {
 		return server, invalid("timeout_seconds", "The timeout must be from 1 to %d seconds.", maxTimeoutSeconds)
+	}
+	if server.LogArguments != store.LogMasked && server.LogArguments != store.LogHash {
+		return server, invalid("log_arguments", "log_arguments is %q; it must be masked or hash.", server.LogArguments)
 	}
 	switch server.OnChange {
 	case store.OnChangeKeep, store.OnChangeBlock, store.OnChangeAccept:

@@ -20,6 +20,8 @@ import (
 // Service is the control plane.
 type Service struct {
 	Config config.Config
+	// Stopping reports whether the node is draining, so that streams can end.
+	Stopping func() bool
 
 	db           *store.DB
 	keys         *secret.Keyring

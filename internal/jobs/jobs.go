@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/toolgate/toolgate/internal/catalogue"
+	"github.com/toolgate/toolgate/internal/webhook"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -23,11 +25,19 @@ const (
 type Workers struct {
 	DB         *store.DB
 	Catalogues *catalogue.Syncer
-	Log        *slog.Logger
+	Webhooks   *webhook.Sender
+	// RetentionDays is how long decisions are kept; 0 is for ever.
+	RetentionDays int
+	Log           *slog.Logger
 }
 
 // Run works until ctx ends.
 func (w *Workers) Run(ctx context.Context) {
+	var others sync.WaitGroup
+	defer others.Wait()
+	others.Go(func() { w.deliver(ctx) })
+	others.Go(func() { w.maintain(ctx) })
+
 	var syncs errgroup.Group
 	syncs.SetLimit(syncsAtOnce)
 	for tick := time.Tick(lookEvery); ; {

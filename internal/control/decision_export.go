@@ -1,0 +1,86 @@
+package control
+
+import (
+	"context"
+	"encoding/csv"
+	"encoding/json"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/toolgate/toolgate/store"
+)
+
+// Export is a file of decisions that is ready to be written.
+type Export struct {
+	Filename, ContentType string
+	// Write reads a page at a time, so a slow reader holds no database connection.
+	Write func(io.Writer) error
+}
+
+// ExportDecisions exports all that matches, newest first, as jsonl or csv.
+func (o *Org) ExportDecisions(ctx context.Context, query DecisionQuery, format string) (Export, error) {
+	export, writeRows, heading := Export{Filename: "decisions." + format, ContentType: "application/x-ndjson"}, writeJSONLines, ""
+	if format == "csv" {
+		export.ContentType, writeRows, heading = "text/csv; charset=utf-8", writeCSV, csvHeading
+	} else if format != "jsonl" {
+		return export, invalid("", "The format must be jsonl or csv.")
+	}
+	page, err := o.Decisions(ctx, query, store.Page{Limit: store.MaxPageSize})
+	export.Write = func(w io.Writer) error {
+		_, err := io.WriteString(w, heading)
+		for err == nil {
+			if err = writeRows(w, page.Items); err != nil || page.NextCursor == "" {
+				break
+			}
+			page, err = o.Decisions(ctx, query, store.Page{Limit: store.MaxPageSize, Cursor: page.NextCursor})
+		}
+		return err
+	}
+	return export, err
+}
+
+func writeJSONLines(w io.Writer, rows []store.Decision) error {
+	encoder := json.NewEncoder(w)
+	for _, row := range rows {
+		if err := encoder.Encode(row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const csvHeading = "at,id,server,agent,grant,method,tool,decision,code,rule,message,outcome,duration_ms,count,arguments," +
+	"policy,policy_version,approval_id,server_id,agent_id,grant_id,session,client_ip,trace_id\n"
+
+func writeCSV(w io.Writer, rows []store.Decision) error {
+	records := make([][]string, len(rows))
+	for i, d := range rows {
+		var version, approval string
+		if d.PolicyVersion != nil {
+			version = strconv.Itoa(*d.PolicyVersion)
+		}
+		if d.ApprovalID != nil {
+			approval = d.ApprovalID.String()
+		}
+		records[i] = []string{
+			d.At.UTC().Format(time.RFC3339Nano), d.ID.String(), d.ServerName, d.AgentName, d.GrantName, d.Method, d.Tool, d.Decision,
+			d.Code, d.Rule, d.Message, string(d.Outcome), strconv.Itoa(d.DurationMS), strconv.Itoa(d.Count), string(d.Arguments),
+			d.PolicyName, version, approval, d.ServerID.String(), d.AgentID.String(), d.GrantID.String(), d.Session, d.ClientIP, d.TraceID,
+		}
+		for j, cell := range records[i] {
+			records[i][j] = notAFormula(cell)
+		}
+	}
+	return csv.NewWriter(w).WriteAll(records)
+}
+
+// notAFormula marks as text a cell that a spreadsheet might run.
+func notAFormula(cell string) string {
+	if strings.IndexAny(strings.TrimLeftFunc(cell, unicode.IsSpace), "=+-@＝＋－＠") == 0 || strings.IndexAny(cell, "\t\r\n") == 0 {
+		return "'" + cell
+	}
+	return cell
+}

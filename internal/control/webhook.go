@@ -1,0 +1,139 @@
+package control
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/webhook"
+	"github.com/toolgate/toolgate/store"
+)
+
+const maxWebhooks = 20
+
+// WebhookInput holds a webhook's settings. A nil field keeps its value, or takes its default.
+type WebhookInput struct {
+	Name, URL *string
+	Format    *store.WebhookFormat
+	Events    *[]string
+	Paused    *bool
+}
+
+// IssuedWebhook is a new webhook.
+type IssuedWebhook struct {
+	store.Webhook
+	Secret string `json:"secret" doc:"Verifies its signatures. Shown only this once."`
+}
+
+func onWebhook[T any](ctx context.Context, ref string, work func(*store.Tx, store.Webhook) (T, error)) func(*store.Tx) (T, error) {
+	return func(tx *store.Tx) (none T, _ error) {
+		id, err := parseID(ref)
+		if err != nil {
+			return none, err
+		}
+		hook, err := tx.Webhook(ctx, id)
+		if err != nil {
+			return none, err
+		}
+		return work(tx, hook)
+	}
+}
+
+// Webhooks lists the organisation's webhooks.
+func (o *Org) Webhooks(ctx context.Context, page store.Page) (store.List[store.Webhook], error) {
+	return read(ctx, o, ManageOrg, func(tx *store.Tx) (store.List[store.Webhook], error) { return tx.Webhooks(ctx, page) })
+}
+
+// Webhook finds one webhook.
+func (o *Org) Webhook(ctx context.Context, ref string) (store.Webhook, error) {
+	return read(ctx, o, ManageOrg, onWebhook(ctx, ref, func(_ *store.Tx, hook store.Webhook) (store.Webhook, error) { return hook, nil }))
+}
+
+// CreateWebhook adds a webhook, which by default hears of everything, as JSON.
+func (o *Org) CreateWebhook(ctx context.Context, in WebhookInput) (IssuedWebhook, error) {
+	target := webhook.Target{Secret: webhook.NewSecret()}
+	hook, err := change(ctx, o, ManageOrg, "webhook.create", func(tx *store.Tx) (done edit[store.Webhook], _ error) {
+		others, err := tx.Webhooks(ctx, store.Page{})
+		if err != nil {
+			return done, err
+		}
+		if len(others.Items) >= maxWebhooks {
+			return done, refuse(Conflict, "An organisation can have %d webhooks. Delete one first.", maxWebhooks)
+		}
+		return o.saveWebhook(ctx, tx, store.Webhook{ID: store.NewID(), Format: store.WebhookJSON, Events: webhook.EventTypes}, target, in)
+	})
+	return IssuedWebhook{hook, target.Secret}, err
+}
+
+// UpdateWebhook changes a webhook's settings. Its secret stays.
+func (o *Org) UpdateWebhook(ctx context.Context, ref string, in WebhookInput) (store.Webhook, error) {
+	return change(ctx, o, ManageOrg, "webhook.update", onWebhook(ctx, ref, func(tx *store.Tx, before store.Webhook) (done edit[store.Webhook], _ error) {
+		target, err := webhook.OpenTarget(o.service.keys, before)
+		if err != nil {
+			return done, refuse(Conflict, "The webhook's address and secret were sealed with a key that Toolgate no longer has. Delete it and add it again.")
+		}
+		done, err = o.saveWebhook(ctx, tx, before, target, in)
+		done.before = &before
+		return done, err
+	}))
+}
+
+func (o *Org) saveWebhook(ctx context.Context, tx *store.Tx, hook store.Webhook, target webhook.Target, in WebhookInput) (done edit[store.Webhook], _ error) {
+	assign(&target.URL, in.URL)
+	assign(&hook.Name, in.Name)
+	assign(&hook.Format, in.Format)
+	assign(&hook.Events, in.Events)
+	assign(&hook.Paused, in.Paused)
+	target.URL = strings.TrimSpace(target.URL)
+	address, err := upstream.ParseURL(target.URL)
+	if err != nil {
+		return done, invalid("url", "The URL must begin with https:// or http://, name a host, and hold no user name or password.")
+	}
+	if in.Name == nil && hook.Name == "" {
+		hook.Name = store.Text(address.Hostname(), maxNameLength-1)
+	}
+	if hook.Name, err = cleanName("name", hook.Name); err != nil {
+		return done, err
+	}
+	if hook.Format != store.WebhookJSON && hook.Format != store.WebhookSlack {
+		return done, invalid("format", "The format is %q; it must be json or slack.", hook.Format)
+	}
+	hook.Events = slices.Compact(slices.Sorted(slices.Values(hook.Events)))
+	if len(hook.Events) == 0 || slices.ContainsFunc(hook.Events, func(event string) bool { return !slices.Contains(webhook.EventTypes, event) }) {
+		return done, invalid("events", "Choose one or more of these events: %s.", strings.Join(webhook.EventTypes, ", "))
+	}
+	hook.Origin, hook.Sealed = address.Scheme+"://"+address.Host, target.Seal(o.service.keys, hook.ID)
+	hook, err = tx.SaveWebhook(ctx, hook)
+	return edit[store.Webhook]{id: hook.ID, name: hook.Name, after: &hook}, err
+}
+
+// DeleteWebhook removes a webhook, with what it has yet to be sent.
+func (o *Org) DeleteWebhook(ctx context.Context, ref string) error {
+	_, err := change(ctx, o, ManageOrg, "webhook.delete", onWebhook(ctx, ref, func(tx *store.Tx, hook store.Webhook) (edit[store.Webhook], error) {
+		return edit[store.Webhook]{id: hook.ID, name: hook.Name, before: &hook}, tx.DeleteWebhook(ctx, hook.ID)
+	}))
+	return err
+}
+
+// TestWebhook queues a test event for one webhook.
+func (o *Org) TestWebhook(ctx context.Context, ref string) (store.Delivery, error) {
+	return change(ctx, o, ManageOrg, "webhook.test", onWebhook(ctx, ref, func(tx *store.Tx, hook store.Webhook) (done edit[store.Delivery], _ error) {
+		notice, err := webhook.Event{
+			Type: webhook.EventTest, Summary: "This is a test of the webhook " + hook.Name + ".",
+			Path: "/orgs/" + o.Slug + "/webhooks/" + hook.ID.String(), Data: hook,
+		}.Notice()
+		if err != nil {
+			return done, err
+		}
+		delivery, err := tx.QueueDelivery(ctx, hook.ID, notice)
+		return edit[store.Delivery]{id: hook.ID, name: hook.Name, after: &delivery}, err
+	}))
+}
+
+// Deliveries lists what a webhook was sent, newest first.
+func (o *Org) Deliveries(ctx context.Context, ref string, page store.Page) (store.List[store.Delivery], error) {
+	return read(ctx, o, ManageOrg, onWebhook(ctx, ref, func(tx *store.Tx, hook store.Webhook) (store.List[store.Delivery], error) {
+		return tx.Deliveries(ctx, hook.ID, page)
+	}))
+}

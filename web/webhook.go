@@ -1,0 +1,93 @@
+package web
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/webhook"
+	"github.com/toolgate/toolgate/store"
+	"github.com/toolgate/toolgate/web/ui"
+)
+
+var (
+	webhookFormats = []ui.Option{{Value: string(store.WebhookJSON), Label: "JSON"}, {Value: string(store.WebhookSlack), Label: "Slack message"}}
+	webhookEvents  = []ui.Option{
+		{Value: webhook.EventApprovalRequested, Label: "A call needs approval"},
+		{Value: webhook.EventLimitReached, Label: "An agent reaches a limit"},
+		{Value: webhook.EventToolsChanged, Label: "A server's tools change"},
+	}
+	deliveryTones = map[store.DeliveryStatus]ui.Tone{store.DeliveryPending: ui.Warning, store.DeliveryDone: ui.Good, store.DeliveryFailed: ui.Bad}
+)
+
+func webhooksPage(r *request) error {
+	hooks, err := r.org.Webhooks(r.Context(), store.Page{})
+	if err != nil {
+		return err
+	}
+	return r.show(webhooksView(r, hooks.Items, store.Webhook{Events: webhook.EventTypes}))
+}
+
+func webhookPage(r *request) error {
+	hook, err := r.org.Webhook(r.Context(), r.PathValue("webhook"))
+	if err != nil {
+		return err
+	}
+	deliveries, err := r.org.Deliveries(r.Context(), r.PathValue("webhook"), store.Page{Limit: 20, Cursor: r.listPage().Cursor})
+	if err != nil {
+		return err
+	}
+	return r.show(webhookView(r, hook, deliveries))
+}
+
+func (r *request) webhookInput() control.WebhookInput {
+	in := control.WebhookInput{Name: new(r.PostFormValue("name")), Events: new(r.PostForm["events"])}
+	if url := r.PostFormValue("url"); url != "" {
+		in.URL = &url
+	}
+	if format := r.PostFormValue("format"); format != "" {
+		in.Format = new(store.WebhookFormat(format))
+	}
+	return in
+}
+
+func (r *request) wantsEvent(hook store.Webhook, event string) bool {
+	if r.Method == http.MethodPost {
+		return slices.Contains(r.PostForm["events"], event)
+	}
+	return slices.Contains(hook.Events, event)
+}
+
+func (r *request) webhookURL(segments ...string) string {
+	return r.orgURL(append([]string{"webhooks", r.PathValue("webhook")}, segments...)...)
+}
+
+func createWebhook(r *request) error {
+	issued, err := r.org.CreateWebhook(r.Context(), r.webhookInput())
+	if err != nil {
+		return err
+	}
+	return r.show(webhookSecretView(r, issued))
+}
+
+func updateWebhook(r *request) error {
+	_, err := r.org.UpdateWebhook(r.Context(), r.PathValue("webhook"), r.webhookInput())
+	return r.done(err, r.webhookURL(), "Webhook saved.")
+}
+
+func pauseWebhook(r *request) error {
+	_, err := r.org.UpdateWebhook(r.Context(), r.PathValue("webhook"), control.WebhookInput{Paused: r.paused()})
+	if *r.paused() {
+		return r.done(err, r.webhookURL(), "Webhook paused. It misses the events until you resume it.")
+	}
+	return r.done(err, r.webhookURL(), "Webhook resumed.")
+}
+
+func testWebhook(r *request) error {
+	_, err := r.org.TestWebhook(r.Context(), r.PathValue("webhook"))
+	return r.done(err, r.webhookURL(), "A test is on its way.")
+}
+
+func deleteWebhook(r *request) error {
+	return r.done(r.org.DeleteWebhook(r.Context(), r.PathValue("webhook")), r.orgURL("webhooks"), "Webhook deleted.")
+}
