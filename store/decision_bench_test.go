@@ -1,0 +1,98 @@
+package store
+
+import (
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// One day's calls: 100 agents, each with a grant on one of 20 servers of 20 tools, and 5% denied.
+// On the oldest day, a few calls have values that no other has.
+const loadDay = `
+	INSERT INTO decisions (org_id, at, id, server_id, agent_id, grant_id, method, tool, arguments, decision, code, rule,
+		message, session, client_ip, trace_id, outcome, duration_ms, count)
+	SELECT $1, now() - make_interval(secs => ($2::int - n / $3::float8) * 86400), lpad(to_hex($2 * 1000000 + n), 32, '0')::uuid,
+		($4::uuid[])[who % 20 + 1 + 100 * rare::int], ($4::uuid[])[who + 1 + 100 * rare::int], ($4::uuid[])[who + 1 + 100 * rare::int],
+		'tools/call', CASE WHEN rare THEN 'rare' ELSE 'tool_' || who % 20 || '_' || n / 100 % 20 END, '{"repository":"acme/site","page":1}',
+		CASE WHEN rare THEN 'approval' WHEN denied THEN 'deny' ELSE 'allow' END,
+		CASE WHEN rare THEN 'approval_pending' WHEN denied THEN 'denied' ELSE 'allowed' END, '', '', '', '192.0.2.1', '',
+		CASE WHEN rare THEN 'timeout' WHEN denied THEN 'refused' ELSE 'ok' END, 20, 1
+	FROM generate_series(1, $3::int) n, LATERAL (SELECT n % 100 AS who, n % 19 = 0 AS denied, $2 = 30 AND n % 20000 = 0 AS rare) c`
+
+// loadDecisions writes 5 million decisions over 30 days. The first id is a busy server, agent and
+// grant, and the 101st a rare one.
+func loadDecisions(b *testing.B, db *DB, org uuid.UUID) []uuid.UUID {
+	ctx, ids := b.Context(), make([]uuid.UUID, 200)
+	for i := range ids {
+		ids[i] = NewID()
+	}
+	for week := range 6 {
+		check(b, db.OpenDecisionWeek(ctx, time.Now().AddDate(0, 0, -7*week)))
+	}
+	// Building the indexes afterwards is several times quicker.
+	var drop, create string
+	check(b, db.pool.QueryRow(ctx, `
+		SELECT 'DROP INDEX ' || string_agg(indexname, ','), string_agg(replace(indexdef, ' ONLY', ''), ';')
+		FROM pg_indexes WHERE tablename = 'decisions' AND indexname <> 'decisions_pkey'`).Scan(&drop, &create))
+	must(db.pool.Exec(ctx, drop))
+	for day := 30; day > 0; day-- {
+		must(db.pool.Exec(ctx, loadDay, org, day, 166_667, ids))
+	}
+	must(db.pool.Exec(ctx, create))
+	must(db.pool.Exec(ctx, `ANALYZE decisions, decision_hours`))
+	return ids
+}
+
+func BenchmarkFiveMillionDecisions(b *testing.B) {
+	db, ctx := newDB(b), b.Context()
+	org, _, _ := newOrg(b, db)
+	ids, owner := loadDecisions(b, db, org), new(uuid.UUID)
+	check(b, db.pool.QueryRow(ctx, `
+		INSERT INTO agents (id, org_id, name, owner_id) SELECT $1, $2, 'quiet', id FROM users RETURNING owner_id`, ids[100], org).Scan(owner))
+	ago := func(days int) time.Time { return time.Now().AddDate(0, 0, -days) }
+	run := func(name string, query func(*Tx) error) {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				check(b, db.Org(ctx, org, query))
+			}
+		})
+	}
+	for name, c := range map[string]struct {
+		filter DecisionFilter
+		rows   int
+	}{
+		"all": {DecisionFilter{}, 100}, "old": {DecisionFilter{Until: ago(20)}, 100}, "member": {DecisionFilter{Owner: owner}, 8},
+		"server": {DecisionFilter{ServerID: ids[0]}, 100}, "rare server": {DecisionFilter{ServerID: ids[100]}, 8},
+		"agent": {DecisionFilter{AgentID: ids[0]}, 100}, "rare agent": {DecisionFilter{AgentID: ids[100]}, 8},
+		"grant": {DecisionFilter{GrantID: ids[0]}, 100}, "rare grant": {DecisionFilter{GrantID: ids[100]}, 8},
+		"tool": {DecisionFilter{Tool: "tool_0_0"}, 100}, "rare tool": {DecisionFilter{Tool: "rare"}, 8},
+		"decision": {DecisionFilter{Decision: "deny"}, 100}, "rare decision": {DecisionFilter{Decision: "approval"}, 8},
+		"rare code": {DecisionFilter{Code: "approval_pending"}, 8}, "rare outcome": {DecisionFilter{Outcome: "timeout"}, 8},
+		"agent and decision":        {DecisionFilter{AgentID: ids[0], Decision: "deny"}, 100},
+		"disjoint server and tool":  {DecisionFilter{ServerID: ids[0], Tool: "tool_1_0"}, 0},
+		"disjoint server and agent": {DecisionFilter{ServerID: ids[0], AgentID: ids[1]}, 0},
+		"disjoint server and grant": {DecisionFilter{ServerID: ids[0], GrantID: ids[1]}, 0},
+		"disjoint deny and ok":      {DecisionFilter{Decision: "deny", Outcome: "ok"}, 0},
+	} {
+		run("page/"+name, func(tx *Tx) error {
+			page, err := tx.Decisions(ctx, c.filter, Page{})
+			if len(page.Items) != c.rows {
+				b.Errorf("%s: %d rows, want %d", name, len(page.Items), c.rows)
+			}
+			return err
+		})
+	}
+	for name, filter := range map[string]DecisionFilter{
+		"day": {Since: ago(1)}, "week": {Since: ago(7)}, "month": {Since: ago(30)}, "week of an agent": {Since: ago(7), AgentID: ids[0]},
+	} {
+		run("usage/"+name, func(tx *Tx) error {
+			_, err := tx.Activity(ctx, filter)
+			return err
+		})
+	}
+	run("feed", func(tx *Tx) error {
+		_, err := tx.DecisionFeed(ctx, DecisionFilter{}, Page{})
+		return err
+	})
+}
