@@ -12,13 +12,13 @@ type openingEdit struct {
 
 func openingRoutes(rs routes) {
 	const path = serverPath + "/opening"
-	handle(rs, get(path, "Get the opening of a server"), func(ctx context.Context, in *InServer) (control.Opening, error) {
+	handle(rs, get(path, "Get the opening of a server"), func(ctx context.Context, in *InServer) (control.CheckedOpening, error) {
 		return org(ctx).Opening(ctx, in.Server)
 	})
 	handle(rs, put(path, "Open a server to members"), func(ctx context.Context, in *struct {
 		InServer
 		Body openingEdit
-	}) (control.Opening, error) {
+	}) (control.CheckedOpening, error) {
 		return org(ctx).OpenServer(ctx, in.Server, in.Body.PolicyID)
 	})
 	handleDelete(rs, path, "Close a server to members", func(ctx context.Context, in *InServer) error {

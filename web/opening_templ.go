@@ -14,7 +14,7 @@ import (
 	"github.com/toolgate/toolgate/web/ui"
 )
 
-func openingView(r *request, opening *control.Opening, policies []ui.Option) templ.Component {
+func openingView(r *request, opening *control.CheckedOpening, policies []ui.Option) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

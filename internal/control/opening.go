@@ -12,28 +12,28 @@ import (
 	"github.com/toolgate/toolgate/store"
 )
 
-// Opening is a server's opening to members, with what is doubtful about its policy as it is now.
-type Opening struct {
+// CheckedOpening is a server's opening to members, with what is doubtful about its policy as it is now.
+type CheckedOpening struct {
 	store.Opening
 	Warnings []string `json:"warnings" doc:"Limits that a member could multiply by making more agents"`
 }
 
-func findOpening(ctx context.Context, tx *store.Tx, server store.Server) (Opening, error) {
+func findOpening(ctx context.Context, tx *store.Tx, server store.Server) (CheckedOpening, error) {
 	found, err := tx.Opening(ctx, server.ID)
 	if errors.Is(err, store.ErrNotFound) {
-		return Opening{}, refuse(NotFound, "%s is not open to members.", server.Name)
+		return CheckedOpening{}, refuse(NotFound, "%s is not open to members.", server.Name)
 	} else if err != nil {
-		return Opening{}, err
+		return CheckedOpening{}, err
 	}
 	saved, err := tx.Policy(ctx, server.ID, found.PolicyID)
 	if err != nil {
-		return Opening{}, err
+		return CheckedOpening{}, err
 	}
 	parsed, err := parsePolicy(saved.Document)
 	if err != nil {
-		return Opening{}, err
+		return CheckedOpening{}, err
 	}
-	opening := Opening{Opening: found, Warnings: []string{}}
+	opening := CheckedOpening{Opening: found, Warnings: []string{}}
 	for _, charge := range parsed.LimitsPerAgent() {
 		opening.Warnings = append(opening.Warnings, multiplied(charge))
 	}
@@ -49,19 +49,19 @@ func multiplied(charge policy.Charge) string {
 }
 
 // Opening says under which policy a server is open to members.
-func (o *Org) Opening(ctx context.Context, serverRef string) (Opening, error) {
-	return readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (Opening, error) { return findOpening(ctx, tx, server) })
+func (o *Org) Opening(ctx context.Context, serverRef string) (CheckedOpening, error) {
+	return readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (CheckedOpening, error) { return findOpening(ctx, tx, server) })
 }
 
 // OpenServer lets members connect their agents to a server. Their present grants move to the policy too.
-func (o *Org) OpenServer(ctx context.Context, serverRef, policyID string) (Opening, error) {
-	return changeIn(ctx, o, ManageGrants, "server.open", serverRef, func(tx *store.Tx, server store.Server) (done edit[Opening], _ error) {
+func (o *Org) OpenServer(ctx context.Context, serverRef, policyID string) (CheckedOpening, error) {
+	return changeIn(ctx, o, ManageGrants, "server.open", serverRef, func(tx *store.Tx, server store.Server) (done edit[CheckedOpening], _ error) {
 		saved, err := findPolicy(ctx, tx, server, policyID)
 		if err != nil {
 			return done, err
 		}
 		if before, err := tx.Opening(ctx, server.ID); err == nil {
-			done.before = &Opening{Opening: before}
+			done.before = &CheckedOpening{Opening: before}
 		} else if !errors.Is(err, store.ErrNotFound) {
 			return done, err
 		}
@@ -69,7 +69,7 @@ func (o *Org) OpenServer(ctx context.Context, serverRef, policyID string) (Openi
 			return done, err
 		}
 		after, err := findOpening(ctx, tx, server)
-		return edit[Opening]{server.ID, server.Name, done.before, &after}, err
+		return edit[CheckedOpening]{server.ID, server.Name, done.before, &after}, err
 	})
 }
 
