@@ -35,7 +35,7 @@ var sections = []struct {
 	{"members", "Members", ui.IconPeople, control.View},
 	{"api-keys", "API keys", ui.IconKey, control.ManageOrg},
 	{"webhooks", "Webhooks", ui.IconSend, control.ManageOrg},
-	{"changes", "Changes", ui.IconHistory, control.ManageOrg},
+	{"changes", "Changes", ui.IconHistory, control.View},
 	{"settings", "Settings", ui.IconSettings, control.ViewOwn},
 }
 

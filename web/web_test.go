@@ -57,6 +57,37 @@ type routeCase struct {
 var routeCases = []routeCase{
 	{"GET /orgs/{org}", "", 303},
 	{"GET /orgs/{org}/servers", "", 200},
+	{"GET /orgs/{org}/settings", "", 200},
+	{"POST /orgs/{org}/settings", "name=Acme Ltd", 303},
+	{"GET /orgs/{org}/export", "", 200},
+	{"GET /orgs/{org}/members", "", 200},
+	{"POST /orgs/{org}/members", "role=member", 200},
+	{"POST /orgs/{org}/members/{user}/role", "role=approver", 303},
+	{"POST /orgs/{org}/members/{user}/remove", "", 303},
+	{"POST /orgs/{org}/invitations/{invitation}/withdraw", "", 303},
+	{"GET /orgs/{org}/api-keys", "", 200},
+	{"POST /orgs/{org}/api-keys", "name=CI&role=viewer&days=7", 200},
+	{"POST /orgs/{org}/api-keys/{key}/revoke", "", 303},
+	{"GET /orgs/{org}/connect-agent", "", 200},
+	{"POST /orgs/{org}/connect-agent", "name=Both&server=acme-jobs", 200},
+	{"GET /orgs/{org}/agents/{agent}", "", 200},
+	{"POST /orgs/{org}/agents/{agent}", "name=Acme learner", 303},
+	{"GET " + serverPath + "/members", "", 200},
+	{"POST " + serverPath + "/members", "intent=close", 303},
+	{"POST " + serverPath + "/grants/{grant}/rotate", "overlap=1h", 200},
+	{"GET /orgs/{org}/approvals", "", 200},
+	{"GET /orgs/{org}/approvals/{approval}", "", 200},
+	{"POST /orgs/{org}/approvals/{approval}", "answer=approve", 303},
+	{"GET /orgs/{org}/decisions/export", "", 200},
+	{"GET /orgs/{org}/decisions/usage", "", 200},
+	{"GET /orgs/{org}/changes", "", 200},
+	{"GET /orgs/{org}/webhooks", "", 200},
+	{"POST /orgs/{org}/webhooks", "name=Second&url=UPSTREAM&events=limit.reached", 200},
+	{"GET /orgs/{org}/webhooks/{webhook}", "", 200},
+	{"POST /orgs/{org}/webhooks/{webhook}", "name=First&url=UPSTREAM&events=limit.reached", 303},
+	{"POST /orgs/{org}/webhooks/{webhook}/test", "", 303},
+	{"POST /orgs/{org}/webhooks/{webhook}/pause", "paused=true", 303},
+	{"POST /orgs/{org}/webhooks/{webhook}/delete", "", 303},
 	{"GET /orgs/{org}/servers/new", "", 200},
 	{"POST /orgs/{org}/servers/new", "name=Second&url=UPSTREAM", 303},
 	{"GET " + serverPath, "", 200},
@@ -98,13 +129,16 @@ var routeCases = []routeCase{
 	{"POST " + serverPath + "/policies/{policy}/delete", "", 303},
 	{"GET " + serverPath + "/bridge", "", 200},
 	{"POST " + serverPath + "/bridge", "", 200},
+	{"POST /orgs/{org}/agents/{agent}/revoke", "", 303},
+	{"POST /orgs/{org}/agents/{agent}/delete", "", 303},
 	{"POST " + serverPath + "/delete", "", 303},
+	{"POST /orgs/{org}/delete", "confirm=acme", 303},
 }
 
 func TestEveryPageIsClosedToOtherOrganisationsAndSites(t *testing.T) {
 	t.Parallel()
 	s := stack.Start(t)
-	acme, rival := s.Authorised(s.Tenant("Acme")), s.Tenant("Rival")
+	acme, rival := s.Authorised(s.Tenant("Acme")).Staffed(), s.Tenant("Rival").Staffed()
 	owner, outsider, stranger := newVisitor(t, s, acme.Token), newVisitor(t, s, rival.Token), newVisitor(t, s, "")
 
 	_ = chi.Walk(owner.site, func(method, path string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {

@@ -26,6 +26,8 @@ type Tenant struct {
 	DecisionID string
 	// AuthorisationID is set by [Stack.Authorised].
 	AuthorisationID string
+
+	more map[string]string
 }
 
 // Tenant signs up admin@NAME.example.com. Everything that it makes has the name in its own.
@@ -41,10 +43,29 @@ func (s *Stack) Tenant(name string) Tenant {
 	return t
 }
 
+// Staffed returns the tenant with a colleague, an invitation, an API key, a webhook and a call that
+// awaits approval, for [Tenant.Path]. Its server is open to members.
+func (t Tenant) Staffed() Tenant {
+	t.t.Helper()
+	invitation, _ := t.Create("/invitations", Fields{"role": "viewer"})
+	key, _ := t.Create("/api-keys", Fields{"name": "Spare", "role": "viewer"})
+	webhook, _ := t.Create("/webhooks", Fields{"url": t.Upstream.URL})
+	t.Server.Do(http.MethodPut, "/opening", Fields{"policy_id": t.Policy.ID}).Want(http.StatusOK)
+	held := t.Server.Agent(`{"version":"1","default":"deny","tools":{"list_jobs":{"action":"require_approval","approval":{"wait":0}}}}`).Call("list_jobs", "")
+	t.more = map[string]string{
+		"user": t.Member("viewer").UserID, "invitation": invitation.ID, "key": key.ID, "webhook": webhook.ID,
+		"approval": held.Decided("approval_pending").Text(`result._meta.dev\.toolgate/decision.approval_id`),
+	}
+	return t
+}
+
 // Path fills a route's parameters with the tenant's ids.
 func (t Tenant) Path(route string) string {
 	pairs := []string{"{org}", t.Slug, "{org_id}", t.ID, "{server}", t.Server.Slug, "{server_id}", t.Server.ID, "{name}", "list_jobs", "{version}", "1"}
 	for name, id := range map[string]string{"policy": t.Policy.ID, "grant": t.Agent.Grant.ID, "agent": t.Agent.AgentID, "decision": t.DecisionID, "authorisation": t.AuthorisationID} {
+		pairs = append(pairs, "{"+name+"}", id, "{"+name+"_id}", id)
+	}
+	for name, id := range t.more {
 		pairs = append(pairs, "{"+name+"}", id, "{"+name+"_id}", id)
 	}
 	return strings.NewReplacer(pairs...).Replace(route)
