@@ -23,6 +23,8 @@ type routeCase struct {
 
 // Each case gives its status for an admin, in this order, which shows that any other is a refusal.
 var routeCases = []routeCase{
+	{"POST " + serverPath + "/connection", "{}", 422, admins},
+	{"DELETE " + serverPath + "/connection", "", 204, admins},
 	{"GET " + orgPath + "/export", "", 200, admins},
 	{"GET " + orgPath + "/members", "", 200, staff},
 	{"PATCH " + orgPath + "/members/{user_id}", `{"role": "member"}`, 200, admins},
