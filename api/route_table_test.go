@@ -52,8 +52,8 @@ var routeCases = []routeCase{
 	{"PATCH " + orgPath + "/webhooks/{webhook_id}", `{"paused": true}`, 200, admins},
 	{"DELETE " + orgPath + "/webhooks/{webhook_id}", "", 204, admins},
 	{"GET " + serverPath + "/opening", "", 200, staff},
-	{"PUT " + serverPath + "/opening", `{"policy_id": "POLICY"}`, 200, admins},
 	{"POST " + orgPath + "/agents/connect", `{"name": "Both", "servers": [{"server": "SERVER"}]}`, 201, connectors},
+	{"PUT " + serverPath + "/opening", `{"policy_id": "POLICY"}`, 200, admins},
 	{"POST " + serverPath + "/grants/{grant_id}/rotate", `{}`, 200, changedByOwner},
 	{"GET " + orgPath, "", 200, everyone},
 	{"PATCH " + orgPath, `{"name": "Renamed"}`, 200, admins},
@@ -109,7 +109,7 @@ var routeCases = []routeCase{
 // The routes that belong to no organisation, and whether each needs a token.
 var otherRoutes = map[string]bool{
 	"POST /auth/signup": false, "POST /auth/login": false, "POST /invitations/signup": false,
-	"GET /attacks": false, "GET /attacks/{id}": false,
+	"GET /oauth-client.json": false, "GET /attacks": false, "GET /attacks/{id}": false,
 	"GET /auth/me": true, "POST /auth/password": true, "DELETE /auth/sessions": true,
 	"GET /orgs": true, "POST /orgs": true, "POST /invitations/accept": true,
 }

@@ -65,10 +65,10 @@ func (o *Org) Delete(ctx context.Context) error {
 		if err != nil {
 			return version, err
 		}
-		if err := tx.PurgeLogs(ctx); err != nil {
+		if err := tx.DeleteOrganisation(ctx); err != nil {
 			return version, err
 		}
-		return version, tx.DeleteOrganisation(ctx)
+		return version, tx.PurgeLogs(ctx)
 	})
 	if err == nil {
 		o.service.changed(version)

@@ -50,8 +50,9 @@ func (t Tenant) Staffed() Tenant {
 	invitation, _ := t.Create("/invitations", Fields{"role": "viewer"})
 	key, _ := t.Create("/api-keys", Fields{"name": "Spare", "role": "viewer"})
 	webhook, _ := t.Create("/webhooks", Fields{"url": t.Upstream.URL})
-	t.Server.Do(http.MethodPut, "/opening", Fields{"policy_id": t.Policy.ID}).Want(http.StatusOK)
-	held := t.Server.Agent(`{"version":"1","default":"deny","tools":{"list_jobs":{"action":"require_approval","approval":{"wait":0}}}}`).Call("list_jobs", "")
+	asking := t.Server.Policy(`{"version":"1","default":"deny","tools":{"list_jobs":{"action":"require_approval","approval":{"wait":0}}}}`)
+	t.Server.Do(http.MethodPut, "/opening", Fields{"policy_id": asking.ID}).Want(http.StatusOK)
+	held := t.Server.Grant(asking).Call("list_jobs", "")
 	t.more = map[string]string{
 		"user": t.Member("viewer").UserID, "invitation": invitation.ID, "key": key.ID, "webhook": webhook.ID,
 		"approval": held.Decided("approval_pending").Text(`result._meta.dev\.toolgate/decision.approval_id`),
