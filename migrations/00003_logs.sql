@@ -35,12 +35,12 @@ CREATE INDEX ON decisions (org_id, written, id);
 -- A trailing column lets a second filter be tested without a visit to the row.
 CREATE INDEX ON decisions (org_id, server_id, at);
 CREATE INDEX ON decisions (org_id, agent_id, at, server_id);
-CREATE INDEX ON decisions (org_id, grant_id, at);
+CREATE INDEX ON decisions (org_id, grant_id, at, server_id);
 CREATE INDEX ON decisions (org_id, tool, at, server_id, agent_id);
 -- A call that went well, as most do, is in none of these.
 CREATE INDEX ON decisions (org_id, outcome, at) WHERE outcome <> 'ok';
 CREATE INDEX ON decisions (org_id, code, at) WHERE code <> 'allowed';
-CREATE INDEX ON decisions (org_id, decision, at) WHERE decision <> 'allow';
+CREATE INDEX ON decisions (org_id, decision, at, outcome) WHERE decision <> 'allow';
 
 -- Calls by hour, at three levels of detail, so that a long period adds up few rows.
 CREATE TABLE decision_hours (
