@@ -42,6 +42,7 @@ func TestFromSignUpToAGrant(t *testing.T) {
 	b.Review("tools")
 
 	b.Follow("Write a policy")
+	b.Follow("JSON")
 	b.Fill("name", "Careful stops")
 	b.Fill("document", typedPolicy)
 	b.Follow("Save policy")
@@ -121,6 +122,7 @@ func TestCheckTryRollBackAndReset(t *testing.T) {
     "stop_training": {"deny_if": [{"path": "args.cost", "op": "gt", "value": 100}]}
   }
 }`
+	b.Follow("JSON")
 	b.Fill("document", draft)
 	b.Fill("tool", "stop_training")
 	b.Fill("arguments", `{"cost": 250}`)

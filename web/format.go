@@ -1,10 +1,10 @@
 package web
 
 import (
-	"bytes"
-	"encoding/json"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // words turns an ASCII code such as tool_error into "Tool error".
@@ -15,13 +15,14 @@ func words(code string) string {
 	return strings.ToUpper(code[:1]) + strings.ReplaceAll(code[1:], "_", " ")
 }
 
-// indent lays JSON out for reading, without changing its order or its numbers.
+// indent lays JSON out for reading, without changing its order or its numbers. Needless escapes
+// are undone, so that they cannot disguise a word.
 func indent(document []byte) string {
-	var out bytes.Buffer
-	if json.Indent(&out, document, "", "  ") != nil {
+	text, err := jsontext.AppendFormat(nil, document, jsontext.WithIndent("  "))
+	if err != nil {
 		return string(document)
 	}
-	return out.String()
+	return string(text)
 }
 
 // count puts a number before the words that agree with it.

@@ -15,9 +15,7 @@ import (
 const firstDraft = `{
   "version": "1",
   "default": "deny",
-  "tools": {
-    // "tool_name": {},
-  }
+  "tools": {}
 }
 `
 
@@ -40,21 +38,24 @@ func policyPage(r *request) error {
 }
 
 func showEditor(r *request, saved store.Policy, source string) error {
-	tools, err := store.All(func(page store.Page) (store.List[control.Tool], error) {
-		return r.org.Tools(r.Context(), r.server.Slug, page)
-	})
+	tools, err := listedTools(r)
 	if err != nil {
 		return err
 	}
-	tools = slices.DeleteFunc(tools, func(tool control.Tool) bool { return tool.Status == store.ToolRemoved })
-	draft := editor{saved: saved, source: source, text: r.typed("document", source), tools: tools}
-	if draft.check, err = r.org.CheckPolicy(r.Context(), r.server.Slug, []byte(draft.text)); err != nil {
+	e := editor{saved: saved, source: source, tools: tools}
+	e.text, e.builder = build(r, r.typed("document", source), tools)
+	if e.check, err = r.org.CheckPolicy(r.Context(), r.server.Slug, []byte(e.text)); err != nil {
 		return err
 	}
-	if draft.trial, err = tryCall(r, draft.text); err != nil {
+	if e.trial, err = tryCall(r, e.text); err != nil {
 		return err
 	}
-	return r.show(policyView(r, draft))
+	return r.show(policyView(r, e))
+}
+
+func listedTools(r *request) ([]control.Tool, error) {
+	tools, err := r.org.Catalogue(r.Context(), r.server.Slug)
+	return slices.DeleteFunc(tools, func(tool control.Tool) bool { return tool.Status == store.ToolRemoved }), err
 }
 
 // editor is what the policy page shows. source is the saved text, and text what is in the editor.
@@ -62,8 +63,10 @@ type editor struct {
 	saved        store.Policy
 	source, text string
 	tools        []control.Tool
-	check        control.PolicyCheck
-	trial        trial
+	// builder is nil in the JSON view.
+	builder *builder
+	check   control.PolicyCheck
+	trial   trial
 }
 
 func (e editor) marks() (marks []ui.Mark) {
@@ -89,7 +92,8 @@ func (r *request) editedVersion(saved store.Policy) string {
 }
 
 func policyInput(r *request) control.PolicyInput {
-	return control.PolicyInput{Name: r.PostFormValue("name"), Source: []byte(r.PostFormValue("document"))}
+	text, _ := build(r, r.PostFormValue("document"), nil)
+	return control.PolicyInput{Name: r.PostFormValue("name"), Source: []byte(text)}
 }
 
 func createPolicy(r *request) error {
@@ -112,7 +116,7 @@ func updatePolicy(r *request) (err error) {
 func savedNotice(saved control.SavedPolicy) string {
 	notice := fmt.Sprintf("Version %d is saved and in force.", saved.Version)
 	if len(saved.Warnings) > 0 {
-		notice += " See the warnings under the document."
+		notice += " See the warnings below."
 	}
 	return notice
 }

@@ -111,7 +111,7 @@ func trialCard(r *request, e editor) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Card("Try a call", "Judged by the document above, saved or not, with every counter empty. Nothing is sent to the server.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Card("Try a call", "Judged by this draft, saved or not, with every counter empty. Nothing is sent to the server.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
 	"github.com/toolgate/toolgate/internal/mcp"
 	"github.com/toolgate/toolgate/internal/risk"
 	"github.com/toolgate/toolgate/internal/textdiff"
@@ -89,34 +87,10 @@ func planRule(saved store.Policy, subject ruleSubject) (plan RulePlan, _ error) 
 	}
 	if plan.source = plan.Document; saved.Source != "" {
 		note := "The policy will be saved as plain JSON, without its comments. Its history keeps the text as it was written."
-		if patched, err := patchSource(saved.Source, document, tool.Name); err == nil {
+		if patched, err := patchSource(saved.Source, document); err == nil {
 			plan.source, note = patched, `Comments are kept, apart from any inside this tool's own rule or the "hide" list.`
 		}
 		plan.Notes = append(plan.Notes, note)
 	}
 	return plan, nil
-}
-
-// patchSource copies the tool's rule and the hide list into JSON that has comments. It fails on YAML.
-func patchSource(source string, document mcp.Object, tool string) ([]byte, error) {
-	value, err := hujson.Parse([]byte(source))
-	if err != nil {
-		return nil, err
-	}
-	var operations []mcp.Value
-	set := func(pointer string, to mcp.Value) {
-		operations = append(operations, fmt.Appendf(nil, `{"op": "add", "path": %s, "value": %s}`, mcp.String(pointer), to))
-	}
-	if hide := document.Get("hide"); hide != nil {
-		set("/hide", hide)
-	}
-	if value.Find("/tools") == nil {
-		set("/tools", mcp.Value("{}"))
-	}
-	set("/tools/"+strings.NewReplacer("~", "~0", "/", "~1").Replace(tool), document.Object("tools").Get(tool))
-	if err := value.Patch(mcp.Array(operations)); err != nil {
-		return nil, err
-	}
-	value.Format()
-	return value.Pack(), nil
 }

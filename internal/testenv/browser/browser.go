@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"sync"
 	"testing"
 	"time"
@@ -23,7 +24,7 @@ type Browser struct {
 }
 
 // Open starts the Chromium or Chrome on this machine. An error in its console fails the test,
-// apart from the note that a refused form was answered with 422.
+// apart from the note that a refused form was answered with 412 or 422.
 func Open(t *testing.T) *Browser {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU,
@@ -44,9 +45,8 @@ func Open(t *testing.T) *Browser {
 	}
 	messages := chromedp.Console(ctx)
 	watching.Go(func() {
-		const refusedForm = "Failed to load resource: the server responded with a status of 422 (Unprocessable Entity)"
 		for message, err := range messages {
-			if err == nil && (message.Type == chromedp.ConsoleError || message.IsException()) && message.Text != refusedForm {
+			if err == nil && (message.Type == chromedp.ConsoleError || message.IsException()) && !refusedForm.MatchString(message.Text) {
 				t.Errorf("browser console at %s: %s", message.URL, message)
 			}
 		}
@@ -147,3 +147,5 @@ func (b *Browser) screenshot(path, scheme string) {
 		b.t.Fatal(err)
 	}
 }
+
+var refusedForm = regexp.MustCompile(`^Failed to load resource: the server responded with a status of (412|422) `)

@@ -32,9 +32,10 @@ for (const editor of document.querySelectorAll("[data-editor]")) {
   }
   const error = editor.querySelector('[data-tone="bad"] > [data-line]');
   if (error) jump(error.dataset);
-
-  // Such a form takes the unsaved text along, and the page that answers it shows that text again.
-  document.querySelector("[data-with-editor]")?.addEventListener("formdata", ({ formData }) => {
-    for (const [name, value] of new FormData(text.form)) formData.set(name, value);
-  });
 }
+
+// Such a form takes the unsaved draft along, and the page that answers it shows that draft again.
+const draft = document.querySelector("[data-draft]")?.form;
+document.querySelector("[data-with-editor]")?.addEventListener("formdata", ({ formData }) => {
+  for (const [name, value] of draft ? new FormData(draft) : []) formData.set(name, value);
+});
