@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"log/slog"
 	"net/http"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
@@ -20,7 +21,12 @@ import (
 const basePath = "/api/v1"
 
 // Mount adds the API to r, under /api/v1.
-func Mount(r chi.Router, service *control.Service, log *slog.Logger) {
+func Mount(r chi.Router, service *control.Service, log *slog.Logger) { mount(r, service, log) }
+
+// Document returns the API's OpenAPI document, which callers must not change.
+var Document = sync.OnceValue(func() *huma.OpenAPI { return mount(chi.NewRouter(), nil, nil) })
+
+func mount(r chi.Router, service *control.Service, log *slog.Logger) *huma.OpenAPI {
 	config := huma.DefaultConfig("Toolgate", "1")
 	config.Servers = []*huma.Server{{URL: basePath}}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"bearer": {Type: "http", Scheme: "bearer"}}
@@ -67,6 +73,7 @@ func Mount(r chi.Router, service *control.Service, log *slog.Logger) {
 		recordRoutes(org.tagged("Records"))
 		decisionRoutes(org.tagged("Decisions"))
 	})
+	return config.OpenAPI
 }
 
 // unmarshalExactly keeps numbers as text. Otherwise huma would refuse a policy or a call for a

@@ -44,6 +44,7 @@ var routeCases = []routeCase{
 	{"GET " + orgPath + "/decisions/live", "", 200, everyone},
 	{"GET " + orgPath + "/usage", "", 200, everyone},
 	{"GET " + orgPath + "/changes", "", 200, staff},
+	{"GET " + orgPath + "/limits", "", 200, staff},
 	{"GET " + orgPath + "/webhooks", "", 200, admins},
 	{"POST " + orgPath + "/webhooks", `{"url": "UPSTREAM"}`, 201, admins},
 	{"GET " + orgPath + "/webhooks/{webhook_id}", "", 200, admins},

@@ -16,6 +16,10 @@ type counterChoice struct {
 }
 
 func usageRoutes(rs routes) {
+	handle(rs, get(orgPath+"/limits", "List limits close to their cap"), func(ctx context.Context, _ *InOrg) (store.List[control.NearLimit], error) {
+		near, err := org(ctx).NearLimits(ctx)
+		return store.List[control.NearLimit]{Items: near}, err
+	})
 	handle(rs, get(policyPath+"/usage", "List policy usage"), func(ctx context.Context, in *struct {
 		InPolicy
 		Paging

@@ -26,7 +26,7 @@ func home(r *request) error {
 	if len(memberships) == 0 {
 		return r.redirect(newOrganisationPath, "")
 	}
-	return r.redirect(orgURL(memberships[0].Slug, "servers"), "")
+	return r.redirect(orgURL(memberships[0].Slug), "")
 }
 
 func loginPage(r *request) error {
@@ -72,7 +72,7 @@ func signup(r *request) error {
 		return err
 	}
 	r.setCookie(sessionCookie, account.Token, control.SignInLifetime)
-	return r.redirect(orgURL(account.Organisation.Slug, "servers"), "")
+	return r.redirect(orgURL(account.Organisation.Slug), "")
 }
 
 func logout(r *request) error {

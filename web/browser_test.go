@@ -30,6 +30,7 @@ func TestFromSignUpToAGrant(t *testing.T) {
 	b.Fill("organisation", "Acme Research")
 	b.Review("signup")
 	b.Follow("Create account")
+	b.Follow("Servers")
 	b.Review("servers-empty")
 
 	b.Follow("Register a server")

@@ -150,7 +150,7 @@ func (b *builder) list(tools []control.Tool, search, custom string) {
 			b.shown = append(b.shown, tool)
 		}
 	}
-	slices.SortStableFunc(b.shown, func(x, y control.Tool) int { return y.Severity.Rank() - x.Severity.Rank() })
+	sortByRisk(b.shown)
 	b.matching = len(b.shown)
 	b.page = max(0, min(b.page, (b.matching-1)/builderPage))
 	b.shown = b.shown[b.page*builderPage : min(b.matching, (b.page+1)*builderPage)]

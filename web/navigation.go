@@ -10,7 +10,9 @@ import (
 func orgURL(slug string, segments ...string) string {
 	path := "/orgs/" + slug
 	for _, segment := range segments {
-		path += "/" + url.PathEscape(segment)
+		if segment != "" {
+			path += "/" + url.PathEscape(segment)
+		}
 	}
 	return path
 }
@@ -26,6 +28,7 @@ var sections = []struct {
 	icon           ui.Icon
 	need           control.Permission
 }{
+	{"", "Overview", ui.IconOverview, control.View},
 	{"servers", "Servers", ui.IconServer, control.View},
 	{"connect-agent", "Connect", ui.IconPlug, control.ConnectAgents},
 	{"agents", "Agents", ui.IconAgent, control.ViewOwn},
@@ -36,6 +39,7 @@ var sections = []struct {
 	{"api-keys", "API keys", ui.IconKey, control.ManageOrg},
 	{"webhooks", "Webhooks", ui.IconSend, control.ManageOrg},
 	{"changes", "Changes", ui.IconHistory, control.View},
+	{"api", "API reference", ui.IconTool, control.ViewOwn},
 	{"settings", "Settings", ui.IconSettings, control.ViewOwn},
 }
 

@@ -46,7 +46,10 @@ func (s *site) routes() {
 	s.action("/logout", logout)
 	s.form(control.AuthorisePath, consentPage, answerConsent)
 
-	s.page(orgPath, func(r *request) error { return r.redirect(r.orgURL("servers"), "") })
+	s.page(orgPath, membersGoTo("servers", overviewPage))
+	s.form(orgPath+"/start", startPage, startWithServer)
+	s.form(serverPath+"/start", nextStepPage, takeNextStep)
+	s.page(orgPath+"/api", referencePage)
 	s.page(orgPath+"/servers", membersGoTo("connect-agent", serversPage))
 	s.form(orgPath+"/servers/new", newServerPage, createServer)
 	s.form(serverPath+"/settings", settingsPage, updateServer)

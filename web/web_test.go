@@ -55,7 +55,12 @@ type routeCase struct {
 
 // Each case succeeds for the owner, in this order, which shows that an outsider's 404 is a refusal.
 var routeCases = []routeCase{
-	{"GET /orgs/{org}", "", 303},
+	{"GET /orgs/{org}", "", 200},
+	{"GET /orgs/{org}/api", "", 200},
+	{"GET /orgs/{org}/start", "", 200},
+	{"POST /orgs/{org}/start", "url=UPSTREAM", 303},
+	{"GET " + serverPath + "/start", "", 200},
+	{"POST " + serverPath + "/start", "url=UPSTREAM", 303},
 	{"GET /orgs/{org}/servers", "", 200},
 	{"GET /orgs/{org}/settings", "", 200},
 	{"POST /orgs/{org}/settings", "name=Acme Ltd", 303},

@@ -1,0 +1,68 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/store"
+)
+
+// nearShare is how much of a limit must be used for it to be worth a look.
+const nearShare = 0.8
+
+// NearLimit is a count that is close to its cap, with one of the grants that it limits.
+type NearLimit struct {
+	Usage
+	GrantID    uuid.UUID `json:"grant_id"`
+	GrantName  string    `json:"grant_name"`
+	ServerSlug string    `json:"server_slug"`
+}
+
+// NearLimits returns the fullest counts of the week's hundred busiest grants, fullest first.
+func (o *Org) NearLimits(ctx context.Context) ([]NearLimit, error) {
+	near, err := read(ctx, o, View, func(tx *store.Tx) (all []NearLimit, _ error) {
+		activity, err := tx.Activity(ctx, store.DecisionFilter{Since: time.Now().AddDate(0, 0, -7)})
+		for i := 0; i < len(activity.Grants) && err == nil; i++ {
+			all, err = o.appendCounts(ctx, tx, all, activity.Grants[i].GrantID)
+		}
+		return all, err
+	})
+	if err != nil || len(near) == 0 {
+		return []NearLimit{}, err
+	}
+	counts := each(near, func(limit NearLimit) Usage { return limit.Usage })
+	if err := o.measure(ctx, counts); err != nil {
+		return nil, err
+	}
+	for i := range near {
+		near[i].Usage = counts[i]
+	}
+	near = slices.DeleteFunc(near, func(limit NearLimit) bool { return limit.Max == 0 || limit.Used < nearShare*limit.Max })
+	slices.SortStableFunc(near, func(a, b NearLimit) int { return cmp.Compare(b.Used/b.Max, a.Used/a.Max) })
+	return near, nil
+}
+
+func (o *Org) appendCounts(ctx context.Context, tx *store.Tx, all []NearLimit, grant uuid.UUID) ([]NearLimit, error) {
+	access, err := tx.Access(ctx, grant)
+	if errors.Is(err, store.ErrNotFound) {
+		return all, nil // it has been revoked
+	} else if err != nil {
+		return nil, err
+	}
+	server, err := tx.Server(ctx, access.ServerID.String())
+	if err != nil {
+		return nil, err
+	}
+	counts, err := o.grantCounts(ctx, tx, server, grant.String())
+	for _, count := range counts {
+		if !slices.ContainsFunc(all, func(listed NearLimit) bool { return listed.charge.Counter == count.charge.Counter }) {
+			all = append(all, NearLimit{count, grant, access.GrantName, server.Slug})
+		}
+	}
+	return all, err
+}

@@ -1,0 +1,115 @@
+package web
+
+import (
+	"time"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/store"
+	"github.com/toolgate/toolgate/web/ui"
+)
+
+const topShown = 5
+
+// period is a span that the overview can show, cut into bars.
+type period struct {
+	key, label string
+	bars       int
+	bar        time.Duration
+}
+
+var periods = []period{{"day", "Last 24 hours", 24, time.Hour}, {"week", "Last 7 days", 28, 6 * time.Hour}, {"month", "Last 30 days", 30, 24 * time.Hour}}
+
+type overview struct {
+	period    period
+	since     time.Time
+	activity  store.Activity
+	near      []control.NearLimit
+	attention []concern
+}
+
+// concern is something that a person should look at.
+type concern struct {
+	tone      ui.Tone
+	what, url string
+}
+
+func overviewPage(r *request) error {
+	servers, err := store.All(func(page store.Page) (store.List[store.Server], error) { return r.org.Servers(r.Context(), page) })
+	if err != nil {
+		return err
+	}
+	if len(servers) == 0 && r.can(control.ManageServers) {
+		return r.redirect(r.orgURL("start"), "")
+	}
+	o := overview{period: periods[0]}
+	for _, p := range periods {
+		if p.key == r.URL.Query().Get("period") {
+			o.period = p
+		}
+	}
+	o.since = time.Now().Truncate(time.Hour).Add(time.Hour - time.Duration(o.period.bars)*o.period.bar)
+	if o.activity, err = r.org.Activity(r.Context(), control.DecisionQuery{DecisionFilter: store.DecisionFilter{Since: o.since}}); err != nil {
+		return err
+	}
+	waiting, err := r.org.Approvals(r.Context(), store.ApprovalPending, store.Page{Limit: 1})
+	if err != nil {
+		return err
+	}
+	if len(waiting.Items) > 0 {
+		o.attention = append(o.attention, concern{ui.Warning, "Calls are waiting for approval", r.orgURL("approvals")})
+	}
+	if o.near, err = r.org.NearLimits(r.Context()); err != nil {
+		o.attention = append(o.attention, concern{ui.Bad, "Limits cannot be read. " + r.explain(err).Message, r.orgURL()})
+	}
+	for _, server := range servers {
+		o.attention = append(o.attention, r.concerns(server)...)
+	}
+	return r.show(overviewView(r, o))
+}
+
+func (r *request) concerns(server store.Server) (found []concern) {
+	add := func(tone ui.Tone, what string, page ...string) {
+		found = append(found, concern{tone, server.Name + what, r.orgURL(append([]string{"servers", server.Slug}, page...)...)})
+	}
+	switch {
+	case server.Paused:
+		add(ui.Warning, " is paused")
+	case server.Connection.Lost():
+		add(ui.Bad, " has lost its authorisation")
+	case server.Status == store.ServerOffline:
+		add(ui.Bad, " has no bridge connected")
+	case server.Status == store.ServerFailed:
+		add(ui.Bad, " could not be synced")
+	}
+	if server.ReviewCount > 0 {
+		add(ui.Warning, " has "+count(server.ReviewCount, "tool", "tools")+" to review", "review")
+	}
+	return found
+}
+
+func (o overview) tabs() (tabs []ui.Link) {
+	for _, p := range periods {
+		tabs = append(tabs, ui.Link{Label: p.label, URL: "?period=" + p.key, Current: p == o.period})
+	}
+	return tabs
+}
+
+var callSeries = []ui.Series{{Label: "Allowed", Tone: ui.Good}, {Label: "Held", Tone: ui.Warning}, {Label: "Denied", Tone: ui.Bad}}
+
+func seriesOf(tally store.Tally) []int64 { return []int64{tally.Allowed, tally.Held, tally.Denied} }
+
+func (o overview) bars() [][]int64 {
+	bars := make([][]int64, o.period.bars)
+	for i := range bars {
+		bars[i] = make([]int64, len(callSeries))
+	}
+	for _, hour := range o.activity.Hours {
+		bar := bars[max(0, min(int(hour.Hour.Sub(o.since)/o.period.bar), len(bars)-1))]
+		for i, calls := range seriesOf(hour.Tally) {
+			bar[i] += calls
+		}
+	}
+	return bars
+}
+
+func top[T any](all []T) []T { return all[:min(len(all), topShown)] }
