@@ -1,6 +1,6 @@
 GOLANGCI_LINT_VERSION := 2.15.0
 
-.PHONY: build test lint generate
+.PHONY: build test lint generate screenshot
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/toolgate ./cmd/toolgate
@@ -17,3 +17,8 @@ lint:
 
 generate:
 	go generate ./...
+
+# Makes the README's picture of the dashboard.
+screenshot:
+	@shots=$$(mktemp -d) && TOOLGATE_SCREENSHOTS=$$shots go test -count=1 ./web -run TestTheCataloguePutsTheRiskiestFirst && \
+		cp $$shots/readme-1440-light.png docs/dashboard.png && rm -r $$shots

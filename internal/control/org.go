@@ -88,8 +88,8 @@ func change[T any](ctx context.Context, o *Org, need Permission, action string, 
 
 // record writes to the change log. The types that it is given keep secrets out of their JSON.
 func record[T any](ctx context.Context, tx *store.Tx, who Identity, action string, done edit[T]) error {
-	before, beforeErr := json.Marshal(done.before)
-	after, afterErr := json.Marshal(done.after)
+	before, beforeErr := json.Marshal(loggable(done.before))
+	after, afterErr := json.Marshal(loggable(done.after))
 	if err := errors.Join(beforeErr, afterErr); err != nil {
 		return err
 	}

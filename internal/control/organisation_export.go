@@ -16,6 +16,7 @@ type Configuration struct {
 	Members      []store.Member     `json:"members"`
 	APIKeys      []store.APIKey     `json:"api_keys"`
 	Agents       []store.Agent      `json:"agents"`
+	Webhooks     []store.Webhook    `json:"webhooks"`
 	Servers      []ExportedServer   `json:"servers"`
 }
 
@@ -46,8 +47,10 @@ func (o *Org) Export(ctx context.Context) (Configuration, error) {
 			return tx.Agents(ctx, nil, page)
 		})
 		servers, serversErr := everything(ctx, tx.Servers)
+		webhooks, webhooksErr := everything(ctx, tx.Webhooks)
 		out := Configuration{
-			ExportedAt: time.Now(), Organisation: o.Organisation, Members: members, APIKeys: keys, Agents: agents, Servers: []ExportedServer{},
+			ExportedAt: time.Now(), Organisation: o.Organisation, Members: members, APIKeys: keys, Agents: agents,
+			Webhooks: webhooks, Servers: []ExportedServer{},
 		}
 		for _, server := range servers {
 			exported, err := o.exportServer(ctx, tx, server)
@@ -56,7 +59,7 @@ func (o *Org) Export(ctx context.Context) (Configuration, error) {
 			}
 			out.Servers = append(out.Servers, exported)
 		}
-		return out, errors.Join(membersErr, keysErr, agentsErr, serversErr)
+		return out, errors.Join(membersErr, keysErr, agentsErr, serversErr, webhooksErr)
 	})
 }
 

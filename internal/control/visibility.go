@@ -67,3 +67,11 @@ func withoutQuery(s store.Server) store.Server {
 	}
 	return s
 }
+
+// loggable is a thing as the change log keeps it, which every role but member can read.
+func loggable(thing any) any {
+	if server, ok := thing.(*store.Server); ok && server != nil {
+		return withoutQuery(*server)
+	}
+	return thing
+}
