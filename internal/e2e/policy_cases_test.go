@@ -128,7 +128,7 @@ func (c policyCase) throughEval(t *testing.T) {
 // throughServer cannot set the clock, so it compares with simulations that keep the real time.
 func (c policyCase) throughServer(t *testing.T, server stack.Server, upstream *stack.Upstream) {
 	parsed, snapshot := c.compile(t)
-	saved, twin := server.Policy(string(c.Policy)), judge.NewSimulation(parsed, snapshot)
+	saved, twin := server.Policy(withoutWaiting(parsed)), judge.NewSimulation(parsed, snapshot)
 	agents, forwarded := map[[2]string]stack.Agent{}, 0
 	for _, each := range c.Calls {
 		call := each.Call
@@ -175,4 +175,10 @@ func (c policyCase) isRefused(t *testing.T, server stack.Server) {
 		t.Errorf("check exited with %d, want 1 and %q: %s", status, c.Invalid, output)
 	}
 	server.Do(http.MethodPost, "/policies", stack.Fields{"name": "p", "document": c.Policy}).Want(http.StatusUnprocessableEntity).Says(c.Invalid)
+}
+
+// withoutWaiting has a call that needs approval answered at once, since nobody is here to decide.
+func withoutWaiting(parsed *policy.Policy) string {
+	document, _ := mcp.ParseObject(parsed.JSON())
+	return string(document.With("all_tools", document.Object("all_tools").With("approval", mcp.Value(`{"wait":0}`)).Value()).Value())
 }

@@ -168,6 +168,9 @@ func (h *Hub) Transport(server Server) *http.Transport {
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 			conn, err := h.dial(ctx, server)
 			if err != nil {
+				conn, err = h.dial(ctx, server) // the bridge may have moved since it was looked up
+			}
+			if err != nil {
 				return nil, &net.OpError{Op: "dial", Net: "bridge", Err: fmt.Errorf("%w (%w)", ErrOffline, err)}
 			}
 			return conn, nil
@@ -193,11 +196,21 @@ func (h *Hub) Drain(ctx context.Context) {
 		c.leaving.Store(true)
 		moves.Go(func() {
 			if c.tell(ctx, movePath) {
+				h.awaitSuccessor(ctx, c)
 				h.retire(c)
 			}
 		})
 	}
 	moves.Wait()
+}
+
+// awaitSuccessor covers the moment between a bridge's connecting to a node and that node's saying so.
+func (h *Hub) awaitSuccessor(ctx context.Context, c *connection) {
+	for end := time.Now().Add(handover); time.Now().Before(end); time.Sleep(10 * time.Millisecond) {
+		if holder, _ := h.holders.Holder(ctx, c.server.Org, c.server.key()); holder != c.holder {
+			return
+		}
+	}
 }
 
 // Close waits, until ctx ends, for the calls that other nodes still have going through this one.

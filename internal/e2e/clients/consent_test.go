@@ -110,7 +110,12 @@ func TestPeopleLendOnlyTheGrantsThatTheyMayUse(t *testing.T) {
 
 	f.sql("UPDATE members SET role = 'member'")
 	f.client.Refresh(asAdmin).Has("error", "invalid_grant")
-	f.team.Browse("GET", page, "").Want(200).Says("Ask an admin").Omits(f.agent.Grant.ID)
+	f.team.Browse("GET", page, "").Want(404) // to a member, a closed server does not exist
+
+	f.sql("UPDATE members SET role = 'admin'")
+	f.server.Do("PUT", "/opening", stack.Fields{"policy_id": f.server.Policy(stack.AllowAll).ID}).Want(200)
+	f.sql("UPDATE members SET role = 'member'")
+	f.team.Browse("GET", page, "").Want(200).Omits(f.agent.Grant.ID).Omits(policy.ID)
 	f.team.Browse("POST", page, "grant="+f.agent.Grant.ID).Want(403)
 	f.team.Browse("POST", page, "grant=new:"+policy.ID).Want(403)
 
