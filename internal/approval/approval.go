@@ -20,7 +20,7 @@ import (
 
 const (
 	// MaxOpen is how many of a grant's requests may wait at once.
-	MaxOpen      = 20
+	MaxOpen      = 50
 	maxArguments = 1 << 20
 	// repeatWindow is how long after an approved call an identical one is taken for its retry.
 	repeatWindow = time.Minute

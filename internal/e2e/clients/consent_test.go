@@ -116,7 +116,7 @@ func TestPeopleLendOnlyTheGrantsThatTheyMayUse(t *testing.T) {
 	f.server.Do("PUT", "/opening", stack.Fields{"policy_id": f.server.Policy(stack.AllowAll).ID}).Want(200)
 	f.sql("UPDATE members SET role = 'member'")
 	f.team.Browse("GET", page, "").Want(200).Omits(f.agent.Grant.ID).Omits(policy.ID)
-	f.team.Browse("POST", page, "grant="+f.agent.Grant.ID).Want(403)
+	f.team.Browse("POST", page, "grant="+f.agent.Grant.ID).Want(404)
 	f.team.Browse("POST", page, "grant=new:"+policy.ID).Want(403)
 
 	f.sql("UPDATE agents SET owner_id = (SELECT id FROM users)")
