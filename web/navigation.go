@@ -23,11 +23,13 @@ func (r *request) serverURL(segments ...string) string {
 	return r.orgURL(append([]string{"servers", r.server.Slug}, segments...)...)
 }
 
-var sections = []struct {
+type section struct {
 	segment, label string
 	icon           ui.Icon
 	need           control.Permission
-}{
+}
+
+var dailySections = []section{
 	{"", "Overview", ui.IconOverview, control.View},
 	{"servers", "Servers", ui.IconServer, control.View},
 	{"connect-agent", "Connect", ui.IconPlug, control.ConnectAgents},
@@ -35,6 +37,9 @@ var sections = []struct {
 	{"approvals", "Approvals", ui.IconCheck, control.ViewOwn},
 	{"decisions", "Decisions", ui.IconActivity, control.ViewOwn},
 	{"attacks", "Attacks", ui.IconPolicy, control.View},
+}
+
+var organisationSections = []section{
 	{"members", "Members", ui.IconPeople, control.View},
 	{"api-keys", "API keys", ui.IconKey, control.ManageOrg},
 	{"webhooks", "Webhooks", ui.IconSend, control.ManageOrg},
@@ -46,11 +51,7 @@ var sections = []struct {
 // frame returns the navigation that the role allows, with one of its sections marked as current.
 func (r *request) frame(current string) ui.Frame {
 	frame := ui.Frame{Organisation: r.org.Name, Account: r.org.Who.Actor(), Notice: r.cookie(noticeCookie)}
-	for _, s := range sections {
-		if r.can(s.need) {
-			frame.Navigation = append(frame.Navigation, ui.Link{Label: s.label, URL: r.orgURL(s.segment), Icon: s.icon, Current: s.segment == current})
-		}
-	}
+	frame.Navigation, frame.Administration = r.sectionLinks(dailySections, current), r.sectionLinks(organisationSections, current)
 	for _, other := range r.memberships {
 		if other.ID != r.org.ID {
 			frame.Organisations = append(frame.Organisations, ui.Link{Label: "Switch to " + other.Name, URL: orgURL(other.Slug)})
@@ -58,6 +59,15 @@ func (r *request) frame(current string) ui.Frame {
 	}
 	frame.Menu = []ui.Link{{Label: "New organisation", URL: newOrganisationPath}, {Label: "Your account", URL: "/account"}}
 	return frame
+}
+
+func (r *request) sectionLinks(sections []section, current string) (links []ui.Link) {
+	for _, s := range sections {
+		if r.can(s.need) {
+			links = append(links, ui.Link{Label: s.label, URL: r.orgURL(s.segment), Icon: s.icon, Current: s.segment == current})
+		}
+	}
+	return links
 }
 
 // membersGoTo sends those who see only their own agents to another section, in place of a page.

@@ -40,8 +40,9 @@ type Frame struct {
 	// Organisations are those that the person can switch to.
 	Organisations []Link
 	// Menu follows them in the account menu.
-	Menu       []Link
-	Navigation []Link
+	Menu []Link
+	// Navigation is for daily work, and Administration follows it as a second group.
+	Navigation, Administration []Link
 	// Notice confirms what the previous request did.
 	Notice string
 }

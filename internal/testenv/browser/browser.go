@@ -5,13 +5,11 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 )
 
@@ -118,34 +116,6 @@ func (b *Browser) Expect(text string) {
 	b.t.Helper()
 	Run(b, "waiting for "+text, chromedp.Poll[bool](fmt.Sprintf("document.body.innerText.includes(%q)", text),
 		chromedp.WithPollingInterval(50*time.Millisecond)))
-}
-
-// Review checks that the page fits a phone and a desktop. If TOOLGATE_SCREENSHOTS names a folder,
-// it also saves the page there at both widths, in light and dark.
-func (b *Browser) Review(name string) {
-	b.t.Helper()
-	for _, width := range []int64{390, 1440} {
-		Run(b, "resizing", chromedp.EmulateViewport(width, 800))
-		if Run(b, "measuring", chromedp.Evaluate[bool]("document.documentElement.scrollWidth > innerWidth")) {
-			b.t.Errorf("%s scrolls sideways at %d pixels", name, width)
-		}
-		if folder := os.Getenv("TOOLGATE_SCREENSHOTS"); folder != "" {
-			for _, scheme := range []string{"dark", "light"} {
-				b.screenshot(filepath.Join(folder, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)), scheme)
-			}
-		}
-	}
-}
-
-func (b *Browser) screenshot(path, scheme string) {
-	b.t.Helper()
-	media := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}
-	if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, media); err != nil {
-		b.t.Fatal(err)
-	}
-	if err := os.WriteFile(path, Run(b, "taking a screenshot", chromedp.FullScreenshot(100)), 0o644); err != nil {
-		b.t.Fatal(err)
-	}
 }
 
 var refusedForm = regexp.MustCompile(`^Failed to load resource: the server responded with a status of (412|422) `)
