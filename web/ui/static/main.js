@@ -13,3 +13,9 @@ function closeMenus(except) {
 }
 document.addEventListener("click", (event) => closeMenus(event.target));
 document.addEventListener("keydown", (event) => event.key === "Escape" && closeMenus(null));
+
+// On a phone the navigation scrolls sideways, and the current section may start out of sight.
+for (const current of document.querySelectorAll("nav > [aria-current]")) {
+  const nav = current.parentElement;
+  nav.scrollLeft = current.offsetLeft - nav.offsetLeft - (nav.clientWidth - current.offsetWidth) / 2;
+}
