@@ -29,7 +29,7 @@ func TestEveryViewOfTheLogShowsACallWithoutItsSecrets(t *testing.T) {
 		t.Errorf("the tail gave %q", lines.Text())
 	}
 	team.Get("/decisions/export").Says("[masked]").Omits("hunter2")
-	rows, err := csv.NewReader(strings.NewReader(string(team.Get("/decisions/export?format=csv").Body))).ReadAll()
+	rows, err := csv.NewReader(strings.NewReader(team.Get("/decisions/export?format=csv").Body)).ReadAll()
 	if err != nil || len(rows) != 2 || rows[1][3] != "'=1+1" {
 		t.Errorf("the CSV is %q, %v", rows, err)
 	}

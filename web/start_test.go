@@ -50,7 +50,7 @@ func TestFirstRunEndsInAProtectedCall(t *testing.T) {
 
 	b.Follow("Go to the overview")
 	b.Expect("10 of 10")
-	if tallies := regexp.MustCompile(`\s+`).ReplaceAllString(b.Text(".tallies"), " "); tallies != "Allowed 11 Held 0 Denied 1" {
+	if tallies := b.Text(".tallies"); tallies != "Allowed11Held0Denied1" {
 		t.Errorf("the overview says %q", tallies)
 	}
 	b.Review("overview")
