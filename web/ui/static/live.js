@@ -3,7 +3,7 @@ import { localise } from "./time.js";
 const interval = 2000;
 const region = document.querySelector("[data-live]");
 const status = document.querySelector("[data-live-status]");
-let shown = "";
+let shown = region?.innerHTML;
 
 function report(tone, label) {
   if (!status || status.textContent === label) return;
@@ -14,7 +14,7 @@ function report(tone, label) {
 // Rows must not move under someone who has opened, selected or tabbed to one.
 function inUse() {
   const selection = getSelection();
-  return region.querySelector("details[open], :focus-visible") ||
+  return region.querySelector("details[open], :focus-visible") || document.querySelector("dialog[open]") ||
     (!selection.isCollapsed && region.contains(selection.anchorNode));
 }
 
