@@ -20,7 +20,7 @@ func TestEverySnippetOnAToolsPageIsAPolicy(t *testing.T) {
 	names := []string{"get_job", "delete_job", "..", "a/b", "100% done", `say "hi"`, "<b>", "get\u200bjob", strings.Repeat("run_", 50), "get_*"}
 	server := team.Register(stack.NewUpstream(t, names...).URL)
 	v, base := newVisitor(t, s, team.Token), "/orgs/"+team.Slug+"/servers/"+server.Slug
-	snippet := regexp.MustCompile(`(?s)<pre data-label="[^"]*">(.*?)</pre>`)
+	snippet := regexp.MustCompile(`(?s)<pre data-label="[^"]*"[^>]*>(.*?)</pre>`)
 	for _, name := range names {
 		page := v.expect(200, "GET "+base+"/tool?name="+url.QueryEscape(name), "").Body.String()
 		snippets := snippet.FindAllStringSubmatch(page, -1)
