@@ -20,7 +20,7 @@ func (db *DB) SeparatePool(connections int32) *DB {
 // Heartbeat keeps a node registered as one that may hold unwritten decisions. It notes the last
 // round that the node has flushed for, and returns the last that was started.
 func (db *DB) Heartbeat(ctx context.Context, node uuid.UUID, flushed int64) (int64, error) {
-	return db.round(ctx, `SELECT check_in($1, $2)`, node, flushed)
+	return db.round(ctx, `SELECT register_node($1, $2)`, node, flushed)
 }
 
 // DeregisterNode removes a node's registration.
@@ -40,4 +40,9 @@ func (db *DB) FlushedRound(ctx context.Context) (int64, error) {
 
 func (db *DB) round(ctx context.Context, sql string, args ...any) (int64, error) {
 	return asAccount(ctx, db, uuid.Nil, func(conn pgx.Tx) (int64, error) { return scalar[int64](ctx, conn, sql, args...) })
+}
+
+// OutdatedNodeIsLive reports whether a node of schema 17 was at work in the last ten seconds.
+func (tx *Tx) OutdatedNodeIsLive(ctx context.Context) (bool, error) {
+	return scalar[bool](ctx, tx.conn, `SELECT outdated_node_is_live()`)
 }

@@ -125,7 +125,7 @@ func excessAmendments(f fixture) {
 func TestAnOutageLosesNoRowAndIsLogged(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, storetest.Open(t))
-	functions := []string{"record_decisions", "check_in", "amend_decision"}
+	functions := []string{"record_decisions", "register_node", "amend_decision"}
 	for _, function := range functions {
 		f.db.SQL(t, `ALTER FUNCTION `+function+` RENAME TO hidden_`+function)
 	}
