@@ -13,7 +13,7 @@ var (
 	ruleFields    = []string{"reason", "validate_arguments", "require", "deny_if", "approve_if", "approval", "limits", "rate_limit", "marks", "redact"}
 	ruleShape     = shape{"a rule", nil, append([]string{"action"}, ruleFields...)}
 	allToolsShape = shape{`"all_tools"`, nil, ruleFields}
-	approvalShape = shape{`"approval"`, nil, []string{"wait", "expires", "by_owner"}}
+	approvalShape = shape{`"approval"`, nil, []string{"wait", "expires", "by_owner", "groups"}}
 
 	actions = map[string]Verdict{"": Allow, "allow": Allow, "deny": Deny, "require_approval": Approval}
 )
@@ -27,6 +27,7 @@ type rule struct {
 	validate                   *bool
 	require, denyIf, approveIf []*clause
 	terms                      *Terms
+	approvers                  approvers
 	limits                     []*limit
 	marks                      []*mark
 	redaction                  Redaction
@@ -117,9 +118,9 @@ func (c *compiler) rule(key pattern, f field, s shape) *rule {
 		require:   c.clauses(fields["require"]),
 		denyIf:    c.clauses(fields["deny_if"]),
 		approveIf: c.clauses(fields["approve_if"]),
-		terms:     c.terms(fields["approval"]),
 		redaction: c.redaction(fields["redact"]),
 	}
+	r.terms, r.approvers = c.approval(fields["approval"])
 	if validate := fields["validate_arguments"]; validate.present() {
 		r.validate = new(c.flag(validate))
 	}
@@ -137,9 +138,9 @@ func (c *compiler) rule(key pattern, f field, s shape) *rule {
 	return r
 }
 
-func (c *compiler) terms(f field) *Terms {
+func (c *compiler) approval(f field) (*Terms, approvers) {
 	if !f.present() {
-		return nil
+		return nil, approvers{}
 	}
 	fields, terms := c.object(f, approvalShape), defaultTerms
 	if wait := fields["wait"]; wait.present() {
@@ -151,5 +152,5 @@ func (c *compiler) terms(f field) *Terms {
 	if byOwner := fields["by_owner"]; byOwner.present() {
 		terms.ByOwner = c.flag(byOwner)
 	}
-	return &terms
+	return &terms, c.approvers(fields["groups"])
 }

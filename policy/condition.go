@@ -163,7 +163,14 @@ func (c *compiler) condition(f field, fields map[string]field) *condition {
 		c.refuse(operand, "a value", ` To test for one that is missing or null, use "op": "exists".`)
 		return made
 	}
-	made.operand, made.test = operand.node, made.op.compile(c, operand)
+	if made.path.ignoresCase() {
+		operand.node = lowerOperand(operand.node, name)
+	}
+	if made.operand = operand.node; made.path.isGroupList() {
+		made.test = c.groupsTest(made.op, operand)
+	} else {
+		made.test = made.op.compile(c, operand)
+	}
 	made.bulk = 1 + (operand.compiledBytes(0)+len(made.path.text))/2048
 	if name == opRegex {
 		expression, err := c.regexes.Compile(operand.text)

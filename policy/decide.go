@@ -50,7 +50,7 @@ func apply(rules []*rule, call Call, decision Decision) Decision {
 		decision = checkApproveIf(rules, in, decision)
 	}
 	if decision.Verdict == Approval {
-		decision.Terms = termsOf(rules)
+		decision.Terms, decision.Approvers = termsOf(rules), approversOf(rules, in)
 	}
 	decision.Charges, decision.Marks = charges, marksOf(rules, in)
 	return decision

@@ -12,12 +12,16 @@ type Call struct {
 	Known Tool
 	// Marks are the names of the agent's marks. See [Policy.ReadsMarks].
 	Marks []string
+	// Server is the slug of the server that has the tool.
+	Server string
 }
 
-// Grant is who calls, as the paths under grant see it. An empty string is a missing value.
+// Grant is who calls, as the paths under grant and user see it. An empty string is a missing value.
 type Grant struct {
 	Name, Agent, Owner string
 	Labels             map[string]string
+	// Groups are the slugs of the owner's groups.
+	Groups []string
 }
 
 // Verdict says whether a call may go to the server.
@@ -66,6 +70,9 @@ type Decision struct {
 	Charges []Charge
 	// Terms are set when the verdict is [Approval].
 	Terms Terms
+	// Approvers has a list of groups' slugs for each rule that says who may approve the call. The
+	// approver must be in a group of every list. The lists must not be changed.
+	Approvers [][]string
 	// Marks go on the agent before the call is forwarded.
 	Marks []Mark
 	// Redact is set in a denial too, for whoever keeps a record of the call.

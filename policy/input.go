@@ -13,8 +13,10 @@ import (
 type input struct {
 	Call
 	// top are the members of the arguments, once open has checked them.
-	top  []entry
-	work budget
+	top []entry
+	// groups is user.groups, once a condition has read it.
+	groups jsontext.Value
+	work   budget
 }
 
 // entry is a member of an object or, with no name, an element of an array.
@@ -38,7 +40,7 @@ var noArguments = []byte("{}")
 
 func (in *input) release() {
 	clear(in.top)
-	in.Call, in.top, in.work = Call{}, in.top[:0], budget{}
+	in.Call, in.top, in.groups, in.work = Call{}, in.top[:0], nil, budget{}
 	inputs.Put(in)
 }
 
@@ -57,10 +59,10 @@ func (in *input) open() (problem string) {
 	return ""
 }
 
-func (in *input) markList() jsontext.Value {
+func textList(texts []string) jsontext.Value {
 	list := []byte("[")
-	for _, name := range in.Marks {
-		list = append(appendString(list, name), ',')
+	for _, text := range texts {
+		list = append(appendString(list, text), ',')
 	}
 	return append(bytes.TrimSuffix(list, []byte(",")), ']')
 }

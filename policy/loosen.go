@@ -164,6 +164,7 @@ func (l *loosenings) compareTool(subject string, earlier, p *Policy, tool Tool) 
 		}
 	}
 	if was.Verdict == Approval || len(old.approveIf) > 0 {
+		l.compareApprovers(subject, wasRules, nowRules)
 		before, after := termsOf(wasRules), termsOf(nowRules)
 		if after.ByOwner && !before.ByOwner {
 			l.add(subject, true, "An agent's owner can now approve its calls.")
@@ -208,9 +209,6 @@ func (l *loosenings) compareClauses(subject string, old, next *rule, holdsAll bo
 			l.add(subject, false, "A call no longer has to meet this: %s.", c)
 		}
 	}
-	caughtBy := func(clauses []*clause, c *clause) bool {
-		return slices.ContainsFunc(clauses, func(other *clause) bool { return impliesAll(c.conditions, other.conditions) })
-	}
 	for _, c := range old.denyIf {
 		if !caughtBy(next.denyIf, c) {
 			l.add(subject, false, "A call is no longer always denied when %s.", c)
@@ -221,6 +219,11 @@ func (l *loosenings) compareClauses(subject string, old, next *rule, holdsAll bo
 			l.add(subject, false, "A call no longer always needs approval when %s.", c)
 		}
 	}
+}
+
+// caughtBy reports whether one of the clauses surely matches whenever c does.
+func caughtBy(clauses []*clause, c *clause) bool {
+	return slices.ContainsFunc(clauses, func(other *clause) bool { return impliesAll(c.conditions, other.conditions) })
 }
 
 // bounds reports whether the limit stops every call that another does.

@@ -12,7 +12,7 @@ import (
 	"github.com/toolgate/toolgate/internal/rawjson"
 )
 
-const pathRoots = `a path that starts with args, grant.name, grant.agent, grant.owner, grant.labels or marks, such as args.items[0].id or args["a.b"]`
+const pathRoots = `a path that starts with args, grant.name, grant.agent, grant.owner, grant.labels or marks, such as args.items[0].id or args["a.b"], or one of user.email, user.groups and server`
 
 type root int
 
@@ -23,9 +23,19 @@ const (
 	rootOwner
 	rootLabel
 	rootMarks
+	rootEmail
+	rootGroups
+	rootServer
 )
 
 var grantRoots = map[string]root{"name": rootName, "agent": rootAgent, "owner": rootOwner}
+
+// fixedPaths are those that are spelt in one way.
+var fixedPaths = map[string]path{
+	"marks": {root: rootMarks}, "marks[*]": {root: rootMarks, steps: []step{{index: byEvery}}},
+	"user.groups": {root: rootGroups}, "user.groups[*]": {root: rootGroups, steps: []step{{index: byEvery}}},
+	"user.email": {root: rootEmail}, "server": {root: rootServer},
+}
 
 // path leads from a call to the values that a condition tests.
 type path struct {
@@ -53,11 +63,9 @@ func (p *path) spreads() bool {
 var stepSyntax = regexp.MustCompile(`^(?:\.([^.\[\]*"'\s]+)|\[("(?:[^"\\]|\\.)*")\]|\[(0|[1-9][0-9]{0,8}|\*)\])`)
 
 func parsePath(text string) (*path, bool) {
-	switch text {
-	case "marks":
-		return &path{text: text, root: rootMarks}, true
-	case "marks[*]":
-		return &path{text: text, root: rootMarks, steps: []step{{index: byEvery}}}, true
+	if fixed, ok := fixedPaths[text]; ok {
+		fixed.text = text
+		return &fixed, true
 	}
 	p := &path{text: text}
 	rest, underArguments := strings.CutPrefix(text, "args")
@@ -117,8 +125,10 @@ func (c *compiler) path(f field) *path {
 		hint := ""
 		if first == "marks" {
 			hint = ` To test for one mark, use "path": "marks" with "op": "contains".`
+		} else if first == "user" {
+			hint = didYouMean(f.text, []string{"user.email", "user.groups"})
 		} else if first != "args" && first != "grant" {
-			hint = didYouMean(first, []string{"args", "grant", "marks"})
+			hint = didYouMean(first, []string{"args", "grant", "marks", "user", "server"})
 		}
 		c.refuse(f, pathRoots, hint)
 	}
@@ -151,8 +161,15 @@ func (p *path) each(in *input, visit func(finding) bool) {
 		return
 	case rootMarks:
 		work.spend(4 * stepsPerValue * len(in.Marks))
-		walk(finding{value: in.markList()}, p.steps, work, visit)
+		walk(finding{value: textList(in.Marks)}, p.steps, work, visit)
 		return
+	case rootGroups:
+		walk(finding{value: in.groupList()}, p.steps, work, visit)
+		return
+	case rootEmail:
+		text = strings.ToLower(in.Grant.Owner)
+	case rootServer:
+		text = strings.ToLower(in.Server)
 	case rootName:
 		text = in.Grant.Name
 	case rootAgent:

@@ -6,7 +6,14 @@ import (
 
 // Warnings returns what is valid in the policy but probably not meant, in document order.
 // tools is the server's catalogue; with nil, only the document is looked at.
-func (p *Policy) Warnings(tools []Tool) []Problem {
+func (p *Policy) Warnings(tools []Tool) []Problem { return p.warnings(tools, nil) }
+
+// WarningsFor is [Policy.Warnings] for a policy in an organisation, whose people it also looks at.
+func (p *Policy) WarningsFor(tools []Tool, audience Audience) []Problem {
+	return p.warnings(tools, &audience)
+}
+
+func (p *Policy) warnings(tools []Tool, audience *Audience) []Problem {
 	w := &warner{Policy: p, work: budget{steps: warningSteps}, validators: map[*Schema]*validator{}}
 	w.allToolsBacked = p.allTools != nil && outlastsSession(p.allTools.limits)
 	for _, r := range p.rules {
@@ -15,6 +22,11 @@ func (p *Policy) Warnings(tools []Tool) []Problem {
 		w.regexes(r)
 		w.limits(r)
 		w.markTests(r)
+		w.groupTests(r)
+	}
+	w.placeholders()
+	if audience != nil {
+		w.audience(*audience)
 	}
 	if tools != nil {
 		w.catalogue(tools)

@@ -30,7 +30,7 @@ func (w *warner) contradiction(wanted, refused []*condition) *condition {
 	wantedOn, refusedOn := byPath(wanted), byPath(refused)
 	for _, c := range wanted {
 		yes, no := wantedOn[c.path.text], refusedOn[c.path.text]
-		if yes[0] != c || len(yes)+len(no) > 50 {
+		if yes[0] != c || c.path.isGroupList() || len(yes)+len(no) > 50 {
 			continue
 		}
 		candidates, exhaustive := candidateValues(yes, no)

@@ -14,6 +14,7 @@ type Access struct {
 	OrgSlug       string
 	OrgVersion    int64
 	ServerID      uuid.UUID
+	ServerSlug    string
 	GrantID       uuid.UUID
 	GrantName     string
 	GrantPaused   bool
@@ -24,6 +25,7 @@ type Access struct {
 	AgentPaused   bool
 	OwnerID       *uuid.UUID
 	Owner         string
+	Groups        []string
 	PolicyID      *uuid.UUID
 	PolicyVersion *int
 	ShadowID      *uuid.UUID
@@ -34,10 +36,14 @@ type Access struct {
 }
 
 const (
+	// whoColumns are what a policy can ask of the person behind agent a, and of grant g's server.
+	whoColumns = `coalesce((SELECT email FROM users WHERE id = a.owner_id), '') AS owner,
+			(SELECT groups FROM members WHERE org_id = g.org_id AND user_id = a.owner_id) AS groups,
+			(SELECT slug FROM servers WHERE id = g.server_id) AS server_slug`
 	accessColumns = `SELECT o.id AS org_id, o.slug AS org_slug, o.version AS org_version, g.server_id,
 			g.id AS grant_id, g.name AS grant_name, g.paused AS grant_paused, g.labels, g.expires_at,
 			a.id AS agent_id, a.name AS agent_name, a.paused AS agent_paused, a.owner_id,
-			coalesce((SELECT email FROM users WHERE id = a.owner_id), '') AS owner,
+			` + whoColumns + `,
 			g.policy_id, (SELECT version FROM policies WHERE id = g.policy_id) AS policy_version,
 			g.shadow_policy_id AS shadow_id, (SELECT version FROM policies WHERE id = g.shadow_policy_id) AS shadow_version,
 			EXISTS (SELECT FROM credentials WHERE grant_id = g.id) AS has_credential`

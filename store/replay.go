@@ -101,7 +101,7 @@ func (tx *Tx) EstimateCalls(ctx context.Context, scan Scan) (int, error) {
 func (tx *Tx) Callers(ctx context.Context, server uuid.UUID) ([]Access, error) {
 	return many[Access](ctx, tx.conn, `
 		SELECT g.server_id, g.id AS grant_id, g.name AS grant_name, g.labels, a.id AS agent_id, a.name AS agent_name, a.owner_id,
-			coalesce((SELECT email FROM users WHERE id = a.owner_id), '') AS owner
+			`+whoColumns+`
 		FROM grants g JOIN agents a ON a.id = g.agent_id WHERE g.org_id = $1 AND g.server_id = $2`, tx.org, server)
 }
 

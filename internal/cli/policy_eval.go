@@ -27,10 +27,12 @@ type dryRunCall struct {
 	Grant     string            `json:"grant"`
 	Agent     string            `json:"agent"`
 	Owner     string            `json:"owner"`
+	Groups    []string          `json:"groups"`
+	Server    string            `json:"server"`
 	Labels    map[string]string `json:"labels"`
 }
 
-const callFields = "tool, arguments, at, session, grant, agent, owner, labels"
+const callFields = "tool, arguments, at, session, grant, agent, owner, groups, server, labels"
 
 // judge decides the call, at now unless it has a time of its own.
 func (c dryRunCall) judge(simulation *judge.Simulation, now time.Time) (judge.Report, error) {
@@ -41,7 +43,7 @@ func (c dryRunCall) judge(simulation *judge.Simulation, now time.Time) (judge.Re
 		now = c.At
 	}
 	access := judge.ImaginaryGrant(cmp.Or(c.Grant, "default"))
-	access.Labels = c.Labels
+	access.Labels, access.Groups, access.ServerSlug = c.Labels, c.Groups, c.Server
 	if c.Agent != "" {
 		access.AgentName, access.AgentID = c.Agent, judge.ImaginaryGrant(c.Agent).AgentID
 	}

@@ -79,7 +79,7 @@ type DryRun struct {
 	Tool string
 	// Arguments is JSON, or empty for none.
 	Arguments []byte
-	// Grant is the id of the caller. Without one, the caller has no name, owner or labels.
+	// Grant is the id of the caller. Without one, the caller has no name, owner, groups or labels.
 	Grant string
 	// Source, unless nil, is a document to judge by in place of the saved one.
 	Source []byte
@@ -144,7 +144,7 @@ func (call DryRun) judge(server store.Server, tools []store.Tool, access store.A
 
 func (p Policies) dryRunCaller(ctx context.Context, tx *store.Tx, server store.Server, ref string) (store.Access, error) {
 	if ref == "" {
-		return store.Access{OrgID: p.org.ID, ServerID: server.ID}, nil
+		return store.Access{OrgID: p.org.ID, ServerID: server.ID, ServerSlug: server.Slug}, nil
 	}
 	grant, err := p.org.Grants.find(ctx, tx, server, ref)
 	switch {

@@ -71,8 +71,8 @@ func (c *Caller) decideTool(call Call, state State) Verdict {
 		return Deny(policy.CodePaused, "%s is paused by an administrator.", call.Name)
 	}
 	input := policy.Call{
-		Tool: call.Name, Arguments: call.Arguments, Known: c.Catalogue.Tool(call.Name),
-		Grant: policy.Grant{Name: c.GrantName, Agent: c.AgentName, Owner: c.Owner, Labels: c.Labels},
+		Tool: call.Name, Arguments: call.Arguments, Known: c.Catalogue.Tool(call.Name), Server: c.ServerSlug,
+		Grant: policy.Grant{Name: c.GrantName, Agent: c.AgentName, Owner: c.Owner, Labels: c.Labels, Groups: c.Groups},
 	}
 	readsMarks := c.Policies.readsMarks(input.Known)
 	if readsMarks {
@@ -111,6 +111,8 @@ func (c *Caller) maskArguments(input policy.Call, session string, verdict Verdic
 	if again := c.askPolicies(input, session); !again.Allowed() && again.Verdict != verdict.Verdict {
 		verdict = again
 		verdict.Message = "Once its arguments are masked: " + again.Message
+	} else {
+		verdict.Approvers = joinApprovers(verdict.Approvers, again.Approvers)
 	}
 	verdict.Masked, verdict.MaskedCount = input.Arguments, masker.Count
 	return verdict

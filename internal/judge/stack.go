@@ -54,6 +54,7 @@ func (v Verdict) and(next Verdict) Verdict {
 			Wait: min(v.Terms.Wait, next.Terms.Wait), Expires: min(v.Terms.Expires, next.Terms.Expires), ByOwner: v.Terms.ByOwner && next.Terms.ByOwner,
 		}
 	}
+	all.Approvers = joinApprovers(v.Approvers, next.Approvers)
 	all.Charges, all.Counters = slices.Concat(v.Charges, next.Charges), slices.Concat(v.Counters, next.Counters)
 	all.Marks, all.NeedsCounters = JoinMarks(v.Marks, next.Marks), v.NeedsCounters || next.NeedsCounters
 	return all
@@ -61,6 +62,13 @@ func (v Verdict) and(next Verdict) Verdict {
 
 func joinRedactions(a, b policy.Redaction) policy.Redaction {
 	return policy.Redaction{Arguments: a.Arguments | b.Arguments, Results: a.Results | b.Results}
+}
+
+// joinApprovers returns each list of groups once, and changes neither argument.
+func joinApprovers(a, b [][]string) [][]string {
+	all := slices.Concat(a, b)
+	slices.SortFunc(all, slices.Compare)
+	return slices.CompactFunc(all, slices.Equal)
 }
 
 // JoinMarks returns the marks of both lists, and changes neither.

@@ -118,7 +118,7 @@ func (s *inspection) of(tool string) toolInspection {
 	probe := policy.Call{Tool: tool, Known: s.catalogue.Tool(tool)}
 	for path := range s.draft.Inspected(probe) {
 		seen.readsArguments = seen.readsArguments || strings.HasPrefix(path, "args")
-		seen.readsGrant = seen.readsGrant || strings.HasPrefix(path, "grant")
+		seen.readsGrant = seen.readsGrant || strings.HasPrefix(path, "grant") || strings.HasPrefix(path, "user.")
 	}
 	probe.Known.Schema = refusesEvery
 	refusal := s.draft.Decide(probe)

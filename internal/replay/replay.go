@@ -75,7 +75,7 @@ func New(draft *policy.Policy, selection Selection, tools []store.Tool, callers 
 }
 
 func (r *Replay) newCaller(access store.Access) *judge.Caller {
-	access.PolicyID = &r.selection.PolicyID
+	access.PolicyID, access.ServerSlug = &r.selection.PolicyID, r.selection.Server.Slug
 	return &judge.Caller{Access: access, Policies: judge.NewStack(r.draft), Catalogue: r.catalogue}
 }
 
