@@ -3,6 +3,8 @@ package api
 import (
 	"context"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/store"
 )
@@ -36,8 +38,10 @@ func approvalRoutes(rs routes) {
 		InOrg
 		Paging
 		Status store.ApprovalStatus `query:"status" enum:"pending,approved,rejected,spent,expired"`
+		UserID uuid.UUID            `query:"user_id" doc:"The person whose agents asked"`
+		Mine   bool                 `query:"mine" doc:"Only pending requests that the caller may approve"`
 	}) (store.List[control.Approval], error) {
-		return org(ctx).Approvals.List(ctx, in.Status, in.page())
+		return org(ctx).Approvals.List(ctx, control.ApprovalQuery{Status: in.Status, UserID: in.UserID, Mine: in.Mine}, in.page())
 	})
 	handle(rs, get(approvalPath, "Get an approval"), func(ctx context.Context, in *InApproval) (control.Approval, error) {
 		return org(ctx).Approvals.Get(ctx, in.Approval)

@@ -51,7 +51,8 @@ func approversOf(rules []*rule, in *input) (lists [][]string) {
 			lists = append(lists, r.approvers.slugs)
 		}
 	}
-	return lists
+	slices.SortFunc(lists, slices.Compare)
+	return slices.CompactFunc(lists, slices.Equal)
 }
 
 // compareApprovers notes each rule whose approvers the later rules may no longer insist on.

@@ -65,6 +65,7 @@ var (
 			{name: "wait", label: "Seconds a call waits", placeholder: "45"},
 			{name: "expires", label: "Seconds until it expires", placeholder: "3600"},
 			{name: "by_owner", label: "The agent's owner", options: []ui.Option{{Label: "May approve"}, {Value: "false", Label: "May not approve"}}},
+			{name: "groups", label: "Approver must be in one of", placeholder: "any group, or finance, legal"},
 		},
 		draft.KindGeneral: {
 			{name: "reason", label: "Reason given to the agent"},
@@ -243,7 +244,7 @@ func (b *builder) partField(prefix string, c partControl, part draft.Part, argum
 	field := ui.Field{Name: name, Label: c.label, Placeholder: c.placeholder, Optional: true, Value: b.value(name, part.Fields[c.name])}
 	switch c.name {
 	case "path":
-		field.Suggestions = append([]string{"marks"}, arguments.Paths()...)
+		field.Suggestions = append([]string{"marks", "user.email", "user.groups", "server"}, arguments.Paths()...)
 	case "increment_from":
 		field.Suggestions = arguments.Paths()
 	case "window":

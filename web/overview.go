@@ -51,12 +51,8 @@ func overviewPage(r *request) error {
 	if o.activity, err = r.org.Decisions.Activity(r.Context(), control.DecisionQuery{DecisionFilter: store.DecisionFilter{Since: o.since}}); err != nil {
 		return err
 	}
-	waiting, err := r.org.Approvals.List(r.Context(), store.ApprovalPending, store.Page{Limit: 1})
-	if err != nil {
+	if o.attention, err = r.waitingCalls(); err != nil {
 		return err
-	}
-	if len(waiting.Items) > 0 {
-		o.attention = append(o.attention, attentionItem{ui.Warning, "Calls are waiting for approval", r.orgURL("approvals")})
 	}
 	if o.near, err = r.org.Counters.NearLimits(r.Context()); err != nil {
 		o.attention = append(o.attention, attentionItem{ui.Bad, "Limits cannot be read. " + r.explain(err).Message, r.orgURL()})

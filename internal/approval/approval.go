@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -20,8 +21,9 @@ import (
 
 const (
 	// MaxOpen is how many of a grant's requests may wait at once.
-	MaxOpen      = 50
-	maxArguments = 1 << 20
+	MaxOpen          = 50
+	maxArguments     = 1 << 20
+	maxApproverLists = 100
 	// repeatWindow is how long after an approved call an identical one is taken for its retry.
 	repeatWindow = time.Minute
 	timeout      = 5 * time.Second
@@ -69,6 +71,10 @@ func (s *Service) OpenOrSpend(ctx context.Context, call Call, admit func(request
 		}
 		waitedOn := latest.ID == call.Request
 		switch status := latest.Status; {
+		case (status == store.ApprovalApproved || status == store.ApprovalPending) && !satisfies(latest, call.Verdict.Approvers):
+			if err := tx.ExpireApproval(ctx, latest.ID); err != nil {
+				return none, err
+			}
 		case status == store.ApprovalApproved && admit(latest.ID):
 			return Result{Request: latest.ID, Spent: true}, tx.SpendApproval(ctx, latest.ID)
 		case status == store.ApprovalApproved:
@@ -84,10 +90,28 @@ func (s *Service) OpenOrSpend(ctx context.Context, call Call, admit func(request
 	})
 }
 
+// satisfies reports whether whoever may approve a request is in a group of every needed list. A change of
+// policy, marks or groups can make more rules ask than did when it was opened.
+func satisfies(request store.Approval, needed [][]string) bool {
+	for _, groups := range needed {
+		within := func(asked []string) bool {
+			return !slices.ContainsFunc(asked, func(slug string) bool { return !slices.Contains(groups, slug) })
+		}
+		if !slices.ContainsFunc(request.ApproverGroups, within) {
+			return false
+		}
+	}
+	return true
+}
+
 func (s *Service) open(ctx context.Context, tx *store.Tx, call Call, digest []byte, previousRun *time.Time) (none Result, _ error) {
 	caller, arguments := call.Caller, call.Message.Arguments
 	if len(arguments) > maxArguments {
 		return refusal(call, uuid.Nil, policy.CodeDenied, "%s needs a person's approval, and %s", "its arguments are over 1 MiB, too long to review."), nil
+	}
+	if len(call.Verdict.Approvers) > maxApproverLists {
+		advice := fmt.Sprintf("over %d rules name groups for it, which is too many. An admin must change the policy.", maxApproverLists)
+		return refusal(call, uuid.Nil, policy.CodeDenied, "%s needs a person's approval, and %s", advice), nil
 	}
 	waiting, err := tx.OpenApprovals(ctx, caller.GrantID)
 	if err != nil || waiting >= MaxOpen {
@@ -96,7 +120,7 @@ func (s *Service) open(ctx context.Context, tx *store.Tx, call Call, digest []by
 	}
 	request := store.Approval{
 		ID: store.NewID(), GrantID: caller.GrantID, Digest: digest, Tool: store.CleanText(call.Message.Name, mcp.MaxToolName),
-		PolicyID: *caller.PolicyID, PolicyVersion: *caller.PolicyVersion, ByOwner: call.Verdict.Terms.ByOwner,
+		PolicyID: *caller.PolicyID, PolicyVersion: *caller.PolicyVersion, ByOwner: call.Verdict.Terms.ByOwner, ApproverGroups: call.Verdict.Approvers,
 		Rule: store.CleanText(call.Verdict.Rule, 1000), Message: store.CleanText(call.Verdict.Message, 2000), PreviousRunAt: previousRun,
 	}
 	if arguments == nil {

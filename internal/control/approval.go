@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/approval"
 	"github.com/toolgate/toolgate/internal/mcp"
 	"github.com/toolgate/toolgate/internal/redact"
@@ -26,35 +28,17 @@ type Approval struct {
 	CanReject  bool            `json:"can_reject"`
 }
 
-// checkDecider says why the caller may not give this answer to a request, if they may not.
-func (a Approvals) checkDecider(request store.Approval, answer store.ApprovalStatus) error {
-	if key := a.org.Who.Key; key != nil {
-		if !key.CanApprove {
-			return refuse(Forbidden, "Only a signed-in person decides a request, or an API key that was made for that.")
-		}
-		return a.org.authorise(Approve)
-	}
-	owns := request.OwnerID != nil && *request.OwnerID == a.org.Who.User.ID
-	switch {
-	case owns && !request.ByOwner && answer == store.ApprovalApproved:
-		return refuse(Forbidden, "The policy does not let an agent's owner approve its calls. Ask another approver.")
-	case owns && a.org.Role != store.RoleViewer:
-		return nil
-	}
-	return a.org.authorise(Approve)
-}
-
-func (a Approvals) describe(ctx context.Context, tx *store.Tx, request store.Approval) (shown Approval, err error) {
+func (a Approvals) describe(ctx context.Context, tx *store.Tx, d store.Decider, request store.Approval) (shown Approval, err error) {
 	open := request.Status == store.ApprovalPending
 	shown = Approval{
 		Approval:   request,
-		CanApprove: open && a.checkDecider(request, store.ApprovalApproved) == nil,
-		CanReject:  open && a.checkDecider(request, store.ApprovalRejected) == nil,
+		CanApprove: open && a.checkDecider(d, request, store.ApprovalApproved) == nil,
+		CanReject:  open && a.checkDecider(d, request, store.ApprovalRejected) == nil,
 	}
 	if shown.Arguments, err = approval.Arguments(a.org.service.keys, request); err != nil {
 		shown.Arguments, shown.CanApprove = []byte("null"), false // its key has been retired
 	} else if !shown.CanReject {
-		shown.Arguments = a.maskArguments(request, shown.Arguments)
+		shown.Arguments = a.maskArguments(d, request, shown.Arguments)
 	}
 	entry, err := tx.Tool(ctx, request.ServerID, request.Tool)
 	if errors.Is(err, store.ErrNotFound) {
@@ -67,12 +51,12 @@ func (a Approvals) describe(ctx context.Context, tx *store.Tx, request store.App
 
 // maskArguments is for a caller who cannot answer a request now. One who never could learns no more
 // than the decision log would tell them.
-func (a Approvals) maskArguments(request store.Approval, arguments []byte) []byte {
+func (a Approvals) maskArguments(d store.Decider, request store.Approval, arguments []byte) []byte {
 	masker := redact.Masker{Kinds: policy.Secrets}
 	switch {
 	case request.LogArguments == store.LogHash:
 		return mcp.String(redact.Mask)
-	case a.checkDecider(request, store.ApprovalRejected) != nil:
+	case a.checkDecider(d, request, store.ApprovalRejected) != nil:
 		masker.Kinds |= policy.PII
 	}
 	return masker.JSON(arguments)
@@ -84,19 +68,51 @@ func (a Approvals) find(ctx context.Context, tx *store.Tx, ref string) (store.Ap
 		return store.Approval{}, err
 	}
 	request, err := tx.Approval(ctx, id)
-	if err == nil && !a.org.canSee(request.OwnerID) {
+	if err == nil && !a.org.canSee(request.UserID) {
 		return store.Approval{}, errNotFound
 	}
 	return request, err
 }
 
-// List returns requests for approval, newest first. An empty status matches all.
-func (a Approvals) List(ctx context.Context, status store.ApprovalStatus, page store.Page) (store.List[Approval], error) {
-	return read(ctx, a.org, ViewOwn, func(tx *store.Tx) (store.List[Approval], error) {
-		requests, err := tx.Approvals(ctx, store.ApprovalFilter{Status: status, OwnerID: a.org.ownerFilter()}, page)
+func readAsDecider[T any](ctx context.Context, a Approvals, query func(*store.Tx, store.Decider) (T, error)) (T, error) {
+	return read(ctx, a.org, ViewOwn, func(tx *store.Tx) (none T, _ error) {
+		d, err := a.decider(ctx, tx)
+		if err != nil {
+			return none, err
+		}
+		return query(tx, d)
+	})
+}
+
+// ApprovalQuery narrows a list of requests. A zero field matches all.
+type ApprovalQuery struct {
+	Status store.ApprovalStatus
+	// UserID is the person whose agents asked.
+	UserID uuid.UUID
+	// Mine keeps to the pending requests that the caller may approve.
+	Mine bool
+}
+
+func (a Approvals) filter(d store.Decider, q ApprovalQuery) store.ApprovalFilter {
+	filter := store.ApprovalFilter{Status: q.Status, UserID: q.UserID, OwnerID: a.org.ownerFilter()}
+	if q.Mine {
+		filter.ApprovableBy = &d
+	}
+	return filter
+}
+
+// Count says how many requests [Approvals.List] has.
+func (a Approvals) Count(ctx context.Context, q ApprovalQuery) (int, error) {
+	return readAsDecider(ctx, a, func(tx *store.Tx, d store.Decider) (int, error) { return tx.CountApprovals(ctx, a.filter(d, q)) })
+}
+
+// List returns requests for approval, newest first.
+func (a Approvals) List(ctx context.Context, q ApprovalQuery, page store.Page) (store.List[Approval], error) {
+	return readAsDecider(ctx, a, func(tx *store.Tx, d store.Decider) (store.List[Approval], error) {
+		requests, err := tx.Approvals(ctx, a.filter(d, q), page)
 		list := store.List[Approval]{Items: make([]Approval, len(requests.Items)), NextCursor: requests.NextCursor}
 		for i := 0; i < len(list.Items) && err == nil; i++ {
-			list.Items[i], err = a.describe(ctx, tx, requests.Items[i])
+			list.Items[i], err = a.describe(ctx, tx, d, requests.Items[i])
 		}
 		return list, err
 	})
@@ -104,12 +120,12 @@ func (a Approvals) List(ctx context.Context, status store.ApprovalStatus, page s
 
 // Get finds a request for approval.
 func (a Approvals) Get(ctx context.Context, id string) (Approval, error) {
-	return read(ctx, a.org, ViewOwn, func(tx *store.Tx) (Approval, error) {
+	return readAsDecider(ctx, a, func(tx *store.Tx, d store.Decider) (Approval, error) {
 		request, err := a.find(ctx, tx, id)
 		if err != nil {
 			return Approval{}, err
 		}
-		return a.describe(ctx, tx, request)
+		return a.describe(ctx, tx, d, request)
 	})
 }
 
@@ -129,7 +145,11 @@ func (a Approvals) decide(ctx context.Context, action, id string, answer store.A
 		if err != nil {
 			return done, err
 		}
-		if err := a.checkDecider(before, answer); err != nil {
+		d, err := a.decider(ctx, tx)
+		if err != nil {
+			return done, err
+		}
+		if err := a.checkDecider(d, before, answer); err != nil {
 			return done, err
 		}
 		if before.Status != store.ApprovalPending {

@@ -31,6 +31,10 @@ func (p Policies) Check(ctx context.Context, serverRef, id string, source []byte
 				return nil, notFoundField("policy_id", "policy", err)
 			}
 		}
+		audience, err := policyAudience(ctx, tx, server.ID, saved.ID)
+		if err != nil {
+			return nil, err
+		}
 		entries, err := tx.Catalogue(ctx, server.ID)
 		return func() (_ PolicyCheck, err error) {
 			var earlier *policy.Policy
@@ -40,7 +44,7 @@ func (p Policies) Check(ctx context.Context, serverRef, id string, source []byte
 				}
 			}
 			tools := knownTools(server, entries)
-			check, parsed := checkPolicy(source, tools)
+			check, parsed := checkPolicy(source, tools, audience)
 			check.Loosens = parsed.Loosenings(earlier, tools)
 			return check, nil
 		}, err
@@ -48,12 +52,12 @@ func (p Policies) Check(ctx context.Context, serverRef, id string, source []byte
 }
 
 // checkPolicy also returns the policy, if it is valid.
-func checkPolicy(source []byte, tools []policy.Tool) (PolicyCheck, *policy.Policy) {
+func checkPolicy(source []byte, tools []policy.Tool, audience policy.Audience) (PolicyCheck, *policy.Policy) {
 	parsed, err := policy.ParseStrict(source)
 	if problems, ok := errors.AsType[policy.Problems](err); ok {
 		return PolicyCheck{Errors: problems, Warnings: []policy.Problem{}}, nil
 	}
-	return PolicyCheck{Valid: true, Errors: []policy.Problem{}, Warnings: append([]policy.Problem{}, parsed.Warnings(tools)...)}, parsed
+	return PolicyCheck{Valid: true, Errors: []policy.Problem{}, Warnings: append([]policy.Problem{}, parsed.WarningsFor(tools, audience)...)}, parsed
 }
 
 func knownTools(server store.Server, entries []store.Tool) []policy.Tool {

@@ -72,9 +72,13 @@ func (p Policies) GetWithWarnings(ctx context.Context, serverRef, id string) (Sa
 		if err != nil {
 			return nil, err
 		}
+		audience, err := policyAudience(ctx, tx, server.ID, saved.ID)
+		if err != nil {
+			return nil, err
+		}
 		tools, err := tx.Catalogue(ctx, server.ID)
 		return func() (SavedPolicy, error) {
-			check, _ := checkPolicy(policyText(saved.Source, saved.Document), knownTools(server, tools))
+			check, _ := checkPolicy(policyText(saved.Source, saved.Document), knownTools(server, tools), audience)
 			return SavedPolicy{Policy: saved, Warnings: append(check.Errors, check.Warnings...)}, nil
 		}, err
 	})
@@ -90,7 +94,7 @@ func policyText(source string, document json.RawMessage) []byte {
 
 // Create saves a policy's first version.
 func (p Policies) Create(ctx context.Context, serverRef string, in PolicyInput) (SavedPolicy, error) {
-	checked, err := p.checkInput(ctx, serverRef, in)
+	checked, err := p.checkInput(ctx, serverRef, uuid.Nil, in)
 	if err != nil {
 		return SavedPolicy{}, err
 	}
@@ -105,7 +109,8 @@ func (p Policies) Update(ctx context.Context, serverRef, id string, in PolicyInp
 }
 
 func (p Policies) revise(ctx context.Context, action, serverRef, id string, in PolicyInput) (SavedPolicy, error) {
-	checked, err := p.checkInput(ctx, serverRef, in)
+	policyID, _ := parseID(id) // a wrong one is refused below
+	checked, err := p.checkInput(ctx, serverRef, policyID, in)
 	if err != nil {
 		return SavedPolicy{}, err
 	}
@@ -130,18 +135,24 @@ type checkedInput struct {
 	// text is the source, where the document does not say it all.
 	text     string
 	warnings []policy.Problem
+	asksWho  bool
 	// refusal is why the document cannot be saved. A wrong id, version or name is told first.
 	refusal error
 }
 
-func (p Policies) checkInput(ctx context.Context, serverRef string, in PolicyInput) (checkedInput, error) {
+func (p Policies) checkInput(ctx context.Context, serverRef string, id uuid.UUID, in PolicyInput) (checkedInput, error) {
 	return computeIn(ctx, p.org, ManagePolicies, serverRef, func(tx *store.Tx, server store.Server) (computation[checkedInput], error) {
+		audience, err := policyAudience(ctx, tx, server.ID, id)
+		if err != nil {
+			return nil, err
+		}
 		tools, err := tx.Catalogue(ctx, server.ID)
 		return func() (checkedInput, error) {
 			parsed, err := policy.ParseStrict(in.Source)
 			checked := checkedInput{PolicyInput: in, refusal: explainProblems(err)}
 			if err == nil {
-				checked.document, checked.warnings = parsed.JSON(), append([]policy.Problem{}, parsed.Warnings(knownTools(server, tools))...)
+				checked.document, checked.warnings = parsed.JSON(), append([]policy.Problem{}, parsed.WarningsFor(knownTools(server, tools), audience)...)
+				checked.asksWho = parsed.AsksWho()
 			}
 			if !json.Valid(in.Source) && utf8.Valid(in.Source) {
 				checked.text = string(in.Source)
@@ -159,6 +170,11 @@ func (p Policies) save(ctx context.Context, tx *store.Tx, next store.Policy, in 
 	}
 	if in.refusal != nil {
 		return done, in.refusal
+	}
+	if in.asksWho {
+		if err := refuseDuringUpgrade(ctx, tx, "A policy with user.email, user.groups, server or approval.groups"); err != nil {
+			return done, err
+		}
 	}
 	next.Version++
 	next.Document, next.Source, next.Author = in.document, in.text, p.org.Who.Actor()

@@ -59,7 +59,7 @@ func (p Policies) previewRule(ctx context.Context, serverRef, name, id string, m
 			plan, err := draft.PlanRule(saved.Document, saved.Source, draft.Subject{
 				Known: snapshot.Tool(name), Assessed: tool.Category, Recommended: tool.Rule(), Masks: masks, Catalogue: snapshot.Tools(),
 			})
-			if errors.Is(err, draft.ErrUnnameable) {
+			if errors.Is(err, draft.ErrUnnameable) || errors.Is(err, draft.ErrNoCommonApprovers) {
 				return none, invalidBecause("", err)
 			} else if err != nil {
 				return none, explainProblems(err)

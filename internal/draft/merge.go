@@ -65,9 +65,25 @@ func combineAll(rules []mcp.Object, terms policy.Terms, tool string) mcp.Object 
 	half := (len(rules) + 1) / 2
 	rule, other := combineAll(rules[:half], terms, tool), combineAll(rules[half:], terms, tool)
 	if rule.Get("approval") != nil && other.Get("approval") != nil {
-		rule = rule.With("approval", fmt.Appendf(nil, `{"wait":%.0f,"expires":%.0f,"by_owner":%t}`, terms.Wait.Seconds(), terms.Expires.Seconds(), terms.ByOwner))
+		strictest := children(fmt.Appendf(nil, `{"wait":%.0f,"expires":%.0f,"by_owner":%t}`, terms.Wait.Seconds(), terms.Expires.Seconds(), terms.ByOwner))
+		groups := commonGroups(rule.Object("approval").Get("groups"), other.Object("approval").Get("groups"))
+		rule = rule.With("approval", strictest.With("groups", groups).Value())
 	}
 	return combine(rule, other, tool)
+}
+
+// commonGroups returns the approvers that satisfy two rules, since a rule has room for one list. With
+// none in common the list is empty, and the policy cannot be saved until a person chooses.
+func commonGroups(a, b mcp.Value) mcp.Value {
+	if a == nil {
+		return b
+	} else if b == nil {
+		return a
+	}
+	others := elements(b)
+	return mcp.Array(slices.DeleteFunc(elements(a), func(group mcp.Value) bool {
+		return !slices.ContainsFunc(others, func(other mcp.Value) bool { return strings.EqualFold(mcp.Text(group), mcp.Text(other)) })
+	}))
 }
 
 // combine adds to a rule what another asks for. Where they differ, the stricter stands.

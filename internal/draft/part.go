@@ -41,7 +41,7 @@ var fieldNames = map[Kind][]string{
 	KindLimit:     {"counter", "window", "max", "increment_from", "scope", "reset"},
 	KindRateLimit: {"max", "window"},
 	KindMark:      {"name", "ttl"},
-	KindApproval:  {"wait", "expires", "by_owner"},
+	KindApproval:  {"wait", "expires", "by_owner", "groups"},
 	KindGeneral:   {"reason", "validate_arguments"},
 }
 

@@ -19,7 +19,7 @@ const (
 var (
 	bareKey   = regexp.MustCompile(`^[\w-]+$`)
 	listIndex = regexp.MustCompile(`\[\d+\]`)
-	pathRoot  = regexp.MustCompile(`^(args|marks)($|[.\[])|^grant[.\[]`)
+	pathRoot  = regexp.MustCompile(`^(args|marks)($|[.\[])|^grant[.\[]|^(server|user\.email|user\.groups(\[\*\])?)$`)
 )
 
 // Arguments maps the paths that input schemas describe to their types. A type is empty where it
@@ -97,7 +97,7 @@ func typeOf(schema mcp.Object) string {
 }
 
 func (a Arguments) typeAt(path string) string {
-	if path == "marks" {
+	if path == "marks" || path == "user.groups" {
 		return "array"
 	} else if !strings.HasPrefix(path, "args") {
 		return "string"

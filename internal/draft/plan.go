@@ -17,6 +17,9 @@ import (
 // ErrUnnameable says that no rule can be written for the tool alone.
 var ErrUnnameable = errors.New("a policy cannot name this tool exactly: a name cannot be blank, and a * in it stands for any text, which would cover other tools too. Pause the tool, or write its rule by hand")
 
+// ErrNoCommonApprovers says that one rule cannot stand for those that govern the tool.
+var ErrNoCommonApprovers = errors.New("the rules that cover this tool name approval groups with none in common, and a rule of its own has room for one list. Write its rule by hand")
+
 // RulePlan is what adding a tool's recommended rule does to a policy.
 type RulePlan struct {
 	Changed  bool            `json:"changed" doc:"False if the policy already does this, or is stricter"`
@@ -57,6 +60,9 @@ func PlanRule(saved json.RawMessage, source string, subject Subject) (plan RuleP
 	accepted := tool
 	accepted.Category = cmp.Or(tool.Category, subject.Assessed)
 	document, carried := withRule(before, accepted, withMasks(rule, subject.Masks))
+	if string(document.Object(Tools).Object(tool.Name).Object("approval").Get("groups")) == "[]" {
+		return plan, ErrNoCommonApprovers
+	}
 	after, err := policy.Parse(document.Value())
 	if err != nil {
 		return plan, err

@@ -27,6 +27,8 @@ func show(kind Kind, object mcp.Object, arguments Arguments) Fields {
 		switch value := object.Get(name); {
 		case name == "value":
 			fields[name] = arguments.showOperand(fields["path"], fields["op"], value)
+		case name == "groups":
+			fields[name] = arguments.showOperand("user.groups", "in", value)
 		case name == "optional" && value.Kind() == 'f':
 		case slices.Contains(keywordFields, name):
 			fields[name] = strings.ToLower(bare(value))
@@ -56,6 +58,8 @@ func readField(name, typed string, arguments Arguments) (mcp.Value, error) {
 	switch name {
 	case "path", "increment_from":
 		return mcp.String(arguments.fullPath(typed)), nil
+	case "groups":
+		return readList(typed, "string", "A group")
 	case "max":
 		return readScalar(typed, "number", "The most allowed")
 	case "optional", "by_owner", "validate_arguments":
@@ -99,6 +103,9 @@ func (a Arguments) readOperand(path, op, typed string) (mcp.Value, error) {
 	case "within", "host_in":
 		return readList(typed, "string", path)
 	case "in", "not_in":
+		if path == "user.groups" {
+			kind = "string"
+		}
 		return readList(typed, kind, path)
 	}
 	return readScalar(typed, kind, path)
