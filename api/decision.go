@@ -19,6 +19,7 @@ type CallFilters struct {
 	Agent    uuid.UUID `query:"agent" doc:"Short for agent_id"`
 	GrantID  uuid.UUID `query:"grant_id"`
 	Grant    uuid.UUID `query:"grant" doc:"Short for grant_id"`
+	UserID   uuid.UUID `query:"user_id" doc:"The person whose agents called"`
 	Tool     string    `query:"tool"`
 	Since    time.Time `query:"since"`
 	Until    time.Time `query:"until"`
@@ -26,7 +27,7 @@ type CallFilters struct {
 
 func (f CallFilters) query() control.DecisionQuery {
 	return control.DecisionQuery{Server: cmp.Or(f.ServerID, f.Server), DecisionFilter: store.DecisionFilter{
-		AgentID: cmp.Or(f.AgentID, f.Agent), GrantID: cmp.Or(f.GrantID, f.Grant), Tool: f.Tool, Since: f.Since, Until: f.Until,
+		AgentID: cmp.Or(f.AgentID, f.Agent), GrantID: cmp.Or(f.GrantID, f.Grant), UserID: f.UserID, Tool: f.Tool, Since: f.Since, Until: f.Until,
 	}}
 }
 

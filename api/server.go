@@ -21,6 +21,7 @@ type ServerOptions struct {
 	PassHeaders    *[]string           `json:"pass_headers,omitempty" doc:"Further headers that may cross the gateway"`
 	OnChange       *store.OnChange     `json:"on_change,omitempty" enum:"keep,block,accept"`
 	LogArguments   *store.LogArguments `json:"log_arguments,omitempty" enum:"masked,hash" doc:"What the decision log keeps of arguments"`
+	LogResults     *bool               `json:"log_results,omitempty" doc:"Whether it keeps results too, in the same way"`
 	TimeoutSeconds *int                `json:"timeout_seconds,omitempty"`
 	Paused         *bool               `json:"paused,omitempty"`
 	CACertificate  *string             `json:"ca_certificate,omitempty" doc:"Further authorities to trust for this server, as PEM. Empty clears them"`
@@ -28,7 +29,7 @@ type ServerOptions struct {
 
 func (o ServerOptions) input(name, url *string) control.ServerInput {
 	return control.ServerInput{
-		Name: name, URL: url, Headers: o.Headers, PassHeaders: o.PassHeaders,
+		Name: name, URL: url, Headers: o.Headers, PassHeaders: o.PassHeaders, LogResults: o.LogResults,
 		OnChange: o.OnChange, LogArguments: o.LogArguments, TimeoutSeconds: o.TimeoutSeconds, Paused: o.Paused, CACertificate: o.CACertificate,
 	}
 }

@@ -3,6 +3,8 @@ package api
 import (
 	"context"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/store"
 )
@@ -14,8 +16,9 @@ func shadowRoutes(rs routes) {
 	handle(rs, get(grantPath+"/shadow/differences", "List shadow differences"), func(ctx context.Context, in *struct {
 		InGrant
 		Paging
+		UserID uuid.UUID `query:"user_id"`
 	}) (store.List[store.Decision], error) {
-		return org(ctx).Shadows.Differences(ctx, in.Server, in.Grant, in.page())
+		return org(ctx).Shadows.Differences(ctx, in.Server, in.Grant, in.UserID, in.page())
 	})
 	handle(rs, post(grantPath+"/shadow/promote", "Promote the shadow policy"), func(ctx context.Context, in *struct {
 		InGrant

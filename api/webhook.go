@@ -17,11 +17,12 @@ type InWebhook struct {
 }
 
 type webhookSettings struct {
-	Name   *string              `json:"name,omitempty" doc:"By default, the URL's host"`
-	URL    *string              `json:"url,omitempty" doc:"Needed for a new webhook. Sealed, and never shown again."`
-	Format *store.WebhookFormat `json:"format,omitempty" enum:"json,slack"`
-	Events *[]string            `json:"events,omitempty" doc:"Any of approval.requested, limit.reached and tools.changed. By default, all."`
-	Paused *bool                `json:"paused,omitempty"`
+	Name      *string              `json:"name,omitempty" doc:"By default, the URL's host"`
+	URL       *string              `json:"url,omitempty" doc:"Needed for a new webhook. Sealed, and never shown again."`
+	Format    *store.WebhookFormat `json:"format,omitempty" enum:"json,slack"`
+	Events    *[]string            `json:"events,omitempty" doc:"Any of approval.requested, limit.reached and tools.changed. By default, or if empty, all."`
+	ServerIDs *[]string            `json:"server_ids,omitempty" doc:"The servers to hear of, by id or slug. By default, or if empty, all."`
+	Paused    *bool                `json:"paused,omitempty"`
 }
 
 func webhookRoutes(rs routes) {

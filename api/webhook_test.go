@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
+	"github.com/tidwall/gjson"
 
 	"github.com/toolgate/toolgate/internal/config"
 	"github.com/toolgate/toolgate/internal/testenv"
@@ -106,4 +107,56 @@ func TestAWebhookGoesThroughTheGuard(t *testing.T) {
 	if hook.Get("/deliveries").Omits("private-path"); len(got) > 0 {
 		t.Error("a private address was reached")
 	}
+}
+
+func TestWebhooksFilterAndSlackSaysWhoWantsToRunWhat(t *testing.T) {
+	t.Parallel()
+	s := stack.Start(t)
+	team, upstream := s.SignUp(), stack.NewUpstream(t, "delete_repository").URL
+	server, other := team.Register(upstream), team.Register(upstream)
+	slackURL, slack := receiver(t, 0)
+	jsonURL, plain := receiver(t, 0)
+	team.Create("/webhooks", stack.Fields{"url": slackURL, "format": "slack", "events": []string{}, "server_ids": []string{server.ID}})
+	team.Create("/webhooks", stack.Fields{"url": jsonURL, "server_ids": []string{}})
+	limits, _ := team.Create("/webhooks", stack.Fields{"url": jsonURL, "events": []string{"limit.reached"}})
+	elsewhere, _ := team.Create("/webhooks", stack.Fields{"url": jsonURL, "server_ids": []string{other.Slug, other.ID}})
+	s.SignUp().Expect(http.StatusUnprocessableEntity, "POST /webhooks", stack.Fields{"url": jsonURL, "server_ids": []string{server.ID}})
+	other.Expect(http.StatusNoContent, "DELETE ", nil)
+	elsewhere.Patch(stack.Fields{"server_ids": []string{other.ID}}).Has("server_ids", `["`+other.ID+`"]`)
+	team.Browse(http.MethodGet, s.URL+"/orgs/"+team.Slug+"/webhooks/"+elsewhere.ID, "").Says("A deleted server", other.ID+`" checked`)
+
+	server.Expect(http.StatusOK, "PUT /opening", stack.Fields{"policy_id": server.Policy(askToDelete).ID})
+	ann := team.Member("member")
+	agent := connectOwn(ann, server, "<!here>")
+	next := func(from chan posted) string {
+		testenv.Eventually(t, "a message", func() bool { return len(from) > 0 })
+		return string((<-from).body)
+	}
+	agent.Call("delete_repository", `{"password":"hunter2","name":"<https://example.com|site>","pad":"`+strings.Repeat("&", 5000)+`"}`)
+	blocks := gjson.Get(next(slack), "blocks.#.text").Array()
+	for i, want := range []string{
+		ann.Email + ", through the agent &lt;!here&gt;, asks to call delete_repository", "(destructive)",
+		`{"password":"[masked]","name":"&lt;https://example.com|site&gt;"`, "/approvals/",
+	} {
+		if text := blocks[i].Get("text").Str; !strings.Contains(text, want) || len(text) > 3000 || (blocks[i].Get("type").Str == "plain_text") != (i < 3) {
+			t.Errorf("block %d is %.200s, want %q", i, blocks[i].Raw, want)
+		}
+	}
+	if body := next(plain); gjson.Get(body, "data.user_id").Str != ann.UserID || strings.Contains(body, "password") {
+		t.Errorf("the JSON webhook was sent %.500s", body)
+	}
+	limits.Get("/deliveries").Has("items.#", "0")
+	elsewhere.Get("/deliveries").Has("items.#", "0")
+
+	server.Patch(stack.Fields{"log_arguments": "hash"})
+	agent.Call("delete_repository", `{"name":"private"}`)
+	if body := next(slack); strings.Contains(body, "private") {
+		t.Errorf("Slack was sent %s", body)
+	}
+
+	s.SQL(`UPDATE outdated_nodes SET seen_at = now() + interval '1 hour'`)
+	limits.Expect(http.StatusConflict, "PATCH ", stack.Fields{"server_ids": []string{server.ID}})
+	limits.Expect(http.StatusConflict, "PATCH ", stack.Fields{"events": []string{}})
+	server.Expect(http.StatusConflict, "PATCH ", stack.Fields{"log_results": true})
+	elsewhere.Patch(stack.Fields{"paused": true})
 }

@@ -16,7 +16,7 @@ const (
 )
 
 // arrays writes fields of every row as arrays in Postgres's binary format, end to end in one buffer.
-// pgx would allocate for each element, and the log has some two dozen for every call.
+// pgx would allocate for each element, and the log has some thirty for every call.
 type arrays struct {
 	rows   []*Decision
 	buffer []byte
@@ -98,6 +98,16 @@ func (a *arrays) integers(field func(*Decision) *int) {
 
 func (a *arrays) texts(field func(*Decision) string) {
 	a.add(pgtype.TextOID, func(to []byte, row *Decision) []byte { return append(to, field(row)...) })
+}
+
+// names writes empty text as null.
+func (a *arrays) names(field func(*Decision) string) {
+	a.add(pgtype.TextOID, func(to []byte, row *Decision) []byte {
+		if name := field(row); name != "" {
+			return append(to, name...)
+		}
+		return nil
+	})
 }
 
 // documents writes empty JSON as null.

@@ -36,11 +36,17 @@ type Decision struct {
 	ServerID      uuid.UUID       `json:"server_id"`
 	AgentID       uuid.UUID       `json:"agent_id"`
 	GrantID       uuid.UUID       `json:"grant_id"`
+	UserID        *uuid.UUID      `json:"user_id" doc:"The agent's owner. Null for an agent of the organisation"`
+	UserEmail     string          `json:"user_email" doc:"As it was at the call, like agent_name and grant_name"`
+	AgentName     string          `json:"agent_name,omitempty"`
+	GrantName     string          `json:"grant_name,omitempty"`
+	GuardrailID   *uuid.UUID      `json:"guardrail_id" doc:"The guardrail that decided, if it was not the grant's policy"`
 	PolicyID      *uuid.UUID      `json:"policy_id"`
 	PolicyVersion *int            `json:"policy_version"`
 	Method        string          `json:"method"`
 	Tool          string          `json:"tool" doc:"The tool or, for other methods, the prompt or resource"`
 	Arguments     json.RawMessage `json:"arguments"`
+	Result        json.RawMessage `json:"result,omitempty" doc:"The server's result or error, if the server has log_results"`
 	Decision      string          `json:"decision" enum:"allow,deny,approval"`
 	Code          string          `json:"code"`
 	Rule          string          `json:"rule" doc:"JSON pointer into the policy"`
@@ -62,15 +68,15 @@ type Decision struct {
 	// Current names, filled in on reading; empty for what has been deleted.
 	ServerSlug string `json:"server_slug,omitempty"`
 	ServerName string `json:"server_name,omitempty"`
-	AgentName  string `json:"agent_name,omitempty"`
-	GrantName  string `json:"grant_name,omitempty"`
 	PolicyName string `json:"policy_name,omitempty"`
+
+	// Filled in on reading, from the answers, which outlive their requests.
 	ApprovedBy string `json:"approved_by,omitempty" doc:"Who approved the call's request for approval"`
 	RejectedBy string `json:"rejected_by,omitempty" doc:"Who rejected it"`
 }
 
 func (d Decision) bytes() int {
-	return len(d.Arguments) + len(d.Message) + len(d.Rule) + len(d.Tool) + len(d.Charges) + len(d.Marks)
+	return len(d.Arguments) + len(d.Result) + len(d.Message) + len(d.Rule) + len(d.Tool) + len(d.Charges) + len(d.Marks)
 }
 
 // SetMark is how the log spells a mark that a call set. It lasts for so long after the call's end.
@@ -92,12 +98,15 @@ type DecisionFilter struct {
 	Since, Until                  time.Time
 	// Held keeps to the calls that waited for approval, whatever the answer.
 	Held bool
-	// Owner keeps to the calls of one person's agents.
-	Owner *uuid.UUID
+	// UserID keeps to the calls of one person's agents, deleted ones included.
+	UserID uuid.UUID
 }
 
-// Matches reports whether a row passes every part of the filter but Owner, which takes a query.
+// Matches reports whether a row passes the filter.
 func (f DecisionFilter) Matches(d Decision) bool {
+	if f.UserID != uuid.Nil && (d.UserID == nil || *d.UserID != f.UserID) {
+		return false
+	}
 	return zeroOr(f.ServerID, d.ServerID) && zeroOr(f.AgentID, d.AgentID) && zeroOr(f.GrantID, d.GrantID) &&
 		zeroOr(f.Tool, d.Tool) && zeroOr(f.Decision, d.Decision) && zeroOr(f.Code, d.Code) && zeroOr(f.Outcome, string(d.Outcome)) &&
 		zeroOr(f.Held, d.ApprovalID != nil) && !d.At.Before(f.Since) && (f.Until.IsZero() || d.At.Before(f.Until))
@@ -132,7 +141,7 @@ func (tx *Tx) matching(f DecisionFilter) *conditions {
 	c.add(f.ServerID != uuid.Nil, "server_id = %s", f.ServerID)
 	c.add(f.AgentID != uuid.Nil, "agent_id = %s", f.AgentID)
 	c.add(f.GrantID != uuid.Nil, "grant_id = %s", f.GrantID)
-	c.add(f.Owner != nil, "agent_id IN (SELECT id FROM agents WHERE org_id = $1 AND owner_id = %s)", f.Owner)
+	c.add(f.UserID != uuid.Nil, "agent_id IN (SELECT id FROM logged_names WHERE org_id = $1 AND user_id = %s)", f.UserID)
 	c.add(f.Tool != "", "tool = %s", f.Tool)
 	c.add(f.Decision != "", "decision = %s", f.Decision)
 	c.add(f.Held, "approval_id IS NOT NULL")
@@ -150,17 +159,24 @@ func (c *conditions) rows(order string, limit int) string {
 
 const loggedColumns = `d.org_id, d.id, d.at, d.server_id, d.agent_id, d.grant_id, d.policy_id, d.policy_version, d.method, d.tool,
 	d.arguments, d.decision, d.code, d.rule, d.message, d.approval_id, d.session, d.client_ip, d.trace_id, d.outcome,
-	d.duration_ms, d.count, d.charges, d.marks, d.charged_at, d.masked, d.written`
+	d.duration_ms, d.count, d.charges, d.marks, d.charged_at, d.masked, d.written, d.guardrail_id, d.result`
 
-// namedDecisions adds names to the rows of a query.
+// callerColumns say who made the call d. They need callerTables, for a row that was written without names.
+const (
+	callerColumns = `coalesce(d.user_id, a.user_id) AS user_id, coalesce(d.user_email, a.user_email, '') AS user_email,
+		coalesce(d.agent_name, a.name, '') AS agent_name, coalesce(d.grant_name, g.name, '') AS grant_name`
+	callerTables = ` LEFT JOIN logged_names a ON a.org_id = $1 AND a.id = d.agent_id LEFT JOIN logged_names g ON g.org_id = $1 AND g.id = d.grant_id `
+)
+
+// namedDecisions adds names to the rows of a query, whose first argument is the organisation.
 func (tx *Tx) namedDecisions(ctx context.Context, rows, order string, args []any) ([]Decision, error) {
 	return many[Decision](ctx, tx.conn, fmt.Sprintf(`
-		SELECT `+loggedColumns+`, `+shadowOfDecision+` AS shadow, coalesce(s.slug, '') AS server_slug, coalesce(s.name, '') AS server_name,
-			coalesce(a.name, '') AS agent_name, coalesce(g.name, '') AS grant_name, coalesce(p.name, '') AS policy_name,
-			CASE WHEN r.status <> 'rejected' THEN r.decided_by ELSE '' END AS approved_by, CASE WHEN r.status = 'rejected' THEN r.decided_by ELSE '' END AS rejected_by
-		FROM (%s) d
-			LEFT JOIN servers s ON s.id = d.server_id LEFT JOIN agents a ON a.id = d.agent_id
-			LEFT JOIN grants g ON g.id = d.grant_id LEFT JOIN policies p ON p.id = d.policy_id LEFT JOIN approvals r ON r.id = d.approval_id
+		SELECT `+loggedColumns+`, `+callerColumns+`, `+shadowOfDecision+` AS shadow,
+			coalesce(s.slug, '') AS server_slug, coalesce(s.name, '') AS server_name, coalesce(p.name, '') AS policy_name,
+			CASE WHEN r.approved THEN r.decided_by ELSE '' END AS approved_by, CASE WHEN NOT r.approved THEN r.decided_by ELSE '' END AS rejected_by
+		FROM (%s) d`+callerTables+`
+			LEFT JOIN servers s ON s.id = d.server_id LEFT JOIN policies p ON p.id = d.policy_id
+			LEFT JOIN logged_answers r ON r.org_id = $1 AND r.approval_id = d.approval_id
 		ORDER BY %s`, rows, order), append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
 }
 
@@ -173,15 +189,17 @@ type logPosition struct {
 func (tx *Tx) Decisions(ctx context.Context, filter DecisionFilter, page Page) (List[Decision], error) {
 	return pagedByBytes(page, DefaultPageSize, func(d Decision) logPosition { return logPosition{d.At, d.ID} }, func(after logPosition, limit int) ([]Decision, error) {
 		const newest = "at DESC, id DESC"
-		owner := filter.Owner
-		filter.Owner = nil
-		where := tx.matching(filter)
+		anyone := filter
+		anyone.UserID = uuid.Nil
+		where := tx.matching(anyone)
 		where.add(!after.At.IsZero(), "at <= %[1]s AND (at, id) < (%[1]s, %[2]s)", after.At, after.ID)
-		where.add(owner != nil, "agent_id = own.id AND own.owner_id = %s", owner)
+		where.add(filter.UserID != uuid.Nil, "agent_id = own.id")
 		rows := where.rows(newest, limit)
-		if owner != nil {
+		if filter.UserID != uuid.Nil {
 			// Agent by agent, so that a quiet person's page does not wade through everyone's calls.
-			rows = fmt.Sprintf("SELECT d.* FROM agents own, LATERAL (%s) d WHERE own.org_id = $1 ORDER BY d.at DESC, d.id DESC LIMIT %d", rows, limit)
+			where.args = append(where.args, filter.UserID)
+			rows = fmt.Sprintf(`SELECT d.* FROM logged_names own, LATERAL (%s) d WHERE own.org_id = $1 AND own.user_id = $%d
+				ORDER BY d.at DESC, d.id DESC LIMIT %d`, rows, len(where.args), limit)
 		}
 		return tx.namedDecisions(ctx, rows, "d.at DESC, d.id DESC", where.args)
 	})

@@ -29,10 +29,12 @@ type Amendment struct {
 	// Outcome, if set, replaces one that says the result was not seen.
 	Outcome Outcome
 	Masked  redact.Count
+	// Result, if set, is kept unless the row has one.
+	Result json.RawMessage
 }
 
 // Amend changes a row, and reports whether it was there and had ended.
 func (tx *Tx) Amend(ctx context.Context, a Amendment) (bool, error) {
-	return scalar[bool](ctx, tx.conn, `SELECT amend_decision($1, $2, $3, $4, $5) IS TRUE`,
-		DecisionTime(a.ID), a.ID, string(a.Outcome), a.Masked.Secrets, a.Masked.PII)
+	return scalar[bool](ctx, tx.conn, `SELECT amend_decision($1, $2, $3, $4, $5, $6) IS TRUE`,
+		DecisionTime(a.ID), a.ID, string(a.Outcome), a.Masked.Secrets, a.Masked.PII, a.Result)
 }

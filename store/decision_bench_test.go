@@ -11,17 +11,18 @@ import (
 // On the oldest day, a few calls have values that no other has.
 const loadDay = `
 	INSERT INTO decisions (org_id, at, id, server_id, agent_id, grant_id, method, tool, arguments, decision, code, rule,
-		message, session, client_ip, trace_id, outcome, duration_ms, count)
+		message, session, client_ip, trace_id, outcome, duration_ms, count, user_id, user_email, agent_name, grant_name)
 	SELECT $1, now() - make_interval(secs => ($2::int - n / $3::float8) * 86400), lpad(to_hex($2 * 1000000 + n), 32, '0')::uuid,
 		($4::uuid[])[who % 20 + 1 + 100 * rare::int], ($4::uuid[])[who + 1 + 100 * rare::int], ($4::uuid[])[who + 1 + 100 * rare::int],
 		'tools/call', CASE WHEN rare THEN 'rare' ELSE 'tool_' || who % 20 || '_' || n / 100 % 20 END, '{"repository":"acme/site","page":1}',
 		CASE WHEN rare THEN 'approval' WHEN denied THEN 'deny' ELSE 'allow' END,
 		CASE WHEN rare THEN 'approval_pending' WHEN denied THEN 'denied' ELSE 'allowed' END, '', '', '', '192.0.2.1', '',
-		CASE WHEN rare THEN 'timeout' WHEN denied THEN 'refused' ELSE 'ok' END, 20, 1
+		CASE WHEN rare THEN 'timeout' WHEN denied THEN 'refused' ELSE 'ok' END, 20, 1,
+		($4::uuid[])[CASE WHEN rare THEN 200 WHEN who < 3 THEN 199 WHEN who >= 50 THEN 198 END], 'someone@example.com', 'Laptop', 'Laptop'
 	FROM generate_series(1, $3::int) n, LATERAL (SELECT n % 100 AS who, n % 19 = 0 AS denied, $2 = 30 AND n % 20000 = 0 AS rare) c`
 
 // loadDecisions writes 5 million decisions over 30 days. The first id is a busy server, agent and
-// grant, and the 101st a rare one.
+// grant, and the 101st a rare one. The last three are people: with 50 busy agents, with 3, and with the rare ones.
 func loadDecisions(b *testing.B, db *DB, org uuid.UUID) []uuid.UUID {
 	ctx, ids := b.Context(), make([]uuid.UUID, 200)
 	for i := range ids {
@@ -47,9 +48,12 @@ func loadDecisions(b *testing.B, db *DB, org uuid.UUID) []uuid.UUID {
 func BenchmarkFiveMillionDecisions(b *testing.B) {
 	db, ctx := newDB(b), b.Context()
 	org, _, _ := newOrg(b, db)
-	ids, owner := loadDecisions(b, db, org), new(uuid.UUID)
-	check(b, db.pool.QueryRow(ctx, `
-		INSERT INTO agents (id, org_id, name, owner_id) SELECT $1, $2, 'quiet', id FROM users RETURNING owner_id`, ids[100], org).Scan(owner))
+	ids := loadDecisions(b, db, org)
+	must(db.pool.Exec(ctx, `
+		INSERT INTO logged_names (org_id, id, name, user_id)
+		SELECT $1, id, 'Laptop', ($2::uuid[])[CASE WHEN n > 100 THEN 200 WHEN n <= 3 THEN 199 WHEN n > 50 THEN 198 END]
+		FROM unnest(($2::uuid[])[:101]) WITH ORDINALITY a(id, n)`, org, ids))
+	many, busy, quiet := ids[197], ids[198], ids[199]
 	ago := func(days int) time.Time { return time.Now().AddDate(0, 0, -days) }
 	run := func(name string, query func(*Tx) error) {
 		b.Run(name, func(b *testing.B) {
@@ -62,7 +66,9 @@ func BenchmarkFiveMillionDecisions(b *testing.B) {
 		filter DecisionFilter
 		rows   int
 	}{
-		"all": {DecisionFilter{}, 100}, "old": {DecisionFilter{Until: ago(20)}, 100}, "member": {DecisionFilter{Owner: owner}, 8},
+		"all": {DecisionFilter{}, 100}, "old": {DecisionFilter{Until: ago(20)}, 100},
+		"person": {DecisionFilter{UserID: busy}, 100}, "quiet person": {DecisionFilter{UserID: quiet}, 8},
+		"person of 50 agents": {DecisionFilter{UserID: many}, 100}, "person and decision": {DecisionFilter{UserID: busy, Decision: "deny"}, 100},
 		"server": {DecisionFilter{ServerID: ids[0]}, 100}, "rare server": {DecisionFilter{ServerID: ids[100]}, 8},
 		"agent": {DecisionFilter{AgentID: ids[0]}, 100}, "rare agent": {DecisionFilter{AgentID: ids[100]}, 8},
 		"grant": {DecisionFilter{GrantID: ids[0]}, 100}, "rare grant": {DecisionFilter{GrantID: ids[100]}, 8},
@@ -85,6 +91,7 @@ func BenchmarkFiveMillionDecisions(b *testing.B) {
 	}
 	for name, filter := range map[string]DecisionFilter{
 		"day": {Since: ago(1)}, "week": {Since: ago(7)}, "month": {Since: ago(30)}, "week of an agent": {Since: ago(7), AgentID: ids[0]},
+		"week of a person": {Since: ago(7), UserID: busy},
 	} {
 		run("usage/"+name, func(tx *Tx) error {
 			_, err := tx.Activity(ctx, filter)

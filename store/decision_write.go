@@ -16,7 +16,7 @@ const (
 	// A plan made for particular arrays would copy them.
 	prepareToRecord = `SELECT set_config('role', 'pg_database_owner', true), set_config('plan_cache_mode', 'force_generic_plan', true)`
 	recordDecisions = `SELECT record_decisions($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13,
-		$14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26)`
+		$14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32)`
 )
 
 // RecordDecisions writes calls of any organisations in one transaction. Writing a call again is
@@ -87,5 +87,11 @@ func decisionColumns(rows []*Decision) *arrays {
 	a.times(func(d *Decision) *time.Time { return d.ChargedAt })
 	a.documents(func(d *Decision) []byte { return d.Marks })
 	a.documents(func(d *Decision) []byte { return d.Masked.stored() })
+	a.uuids(func(d *Decision) *uuid.UUID { return d.UserID })
+	a.names(func(d *Decision) string { return d.UserEmail })
+	a.names(func(d *Decision) string { return d.AgentName })
+	a.names(func(d *Decision) string { return d.GrantName })
+	a.uuids(func(d *Decision) *uuid.UUID { return d.GuardrailID })
+	a.documents(func(d *Decision) []byte { return d.Result })
 	return a
 }

@@ -36,5 +36,6 @@ func (db *DB) ExpireRecords(ctx context.Context, retentionDays int) error {
 		err = errors.Join(err, db.maintain(ctx, `SELECT expire_decisions($1)`, retentionDays), db.maintain(ctx, `SELECT expire_shadows($1)`, retentionDays))
 	}
 	return errors.Join(err, db.maintain(ctx, `SELECT expire_deliveries()`), db.maintain(ctx, `SELECT expire_ledger()`),
+		db.maintain(ctx, `SELECT expire_logged_people($1)`, retentionDays),
 		db.maintain(ctx, `DELETE FROM approvals WHERE expires_at < now() - interval '30 days'`))
 }

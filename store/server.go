@@ -51,6 +51,7 @@ type Server struct {
 	BridgeTokenHash  []byte       `json:"-"`
 	OnChange         OnChange     `json:"on_change" enum:"keep,block,accept"`
 	LogArguments     LogArguments `json:"log_arguments" enum:"masked,hash"`
+	LogResults       bool         `json:"log_results"`
 	TimeoutSeconds   int          `json:"timeout_seconds"`
 	HeaderNames      []string     `json:"header_names" doc:"Names of the sealed headers sent to the server"`
 	PassHeaders      []string     `json:"pass_headers" doc:"Further headers that may cross the gateway"`
@@ -84,7 +85,7 @@ func (s Server) NeedsSignIn() bool {
 	return s.OAuthIssuer != "" && (len(s.HeaderNames) == 0 || s.Connection != nil)
 }
 
-const serverColumns = `id, org_id, slug, name, url, bridge_token_hash, on_change, log_arguments, timeout_seconds, pass_headers,
+const serverColumns = `id, org_id, slug, name, url, bridge_token_hash, on_change, log_arguments, log_results, timeout_seconds, pass_headers,
 	paused, status, status_detail, reported_name, reported_version, protocol_version, catalogue_version, sync_due_at,
 	sync_earliest_at, quiet_syncs, synced_at, created_at, ca_certificate, oauth_issuer, failed_at, failure`
 
@@ -125,9 +126,9 @@ func (tx *Tx) CreateServer(ctx context.Context, slug string) (Server, error) {
 func (tx *Tx) UpdateServer(ctx context.Context, s Server) error {
 	return execOne(ctx, tx.conn, `
 		UPDATE servers SET name = $3, url = $4, on_change = $5, timeout_seconds = $6, pass_headers = $7, paused = $8, ca_certificate = $9, log_arguments = $10,
-			catalogue_version = catalogue_version + (on_change <> $5)::int
+			log_results = $11, catalogue_version = catalogue_version + (on_change <> $5)::int
 		WHERE org_id = $1 AND id = $2`,
-		tx.org, s.ID, s.Name, s.URL, s.OnChange, s.TimeoutSeconds, orEmpty(s.PassHeaders), s.Paused, s.CACertificate, s.LogArguments)
+		tx.org, s.ID, s.Name, s.URL, s.OnChange, s.TimeoutSeconds, orEmpty(s.PassHeaders), s.Paused, s.CACertificate, s.LogArguments, s.LogResults)
 }
 
 // DeleteServer removes a server with its catalogue, policies and grants.

@@ -38,7 +38,8 @@ type Webhook struct {
 	Origin       string        `json:"origin" doc:"The URL's scheme and host. The rest may be a secret, and is never shown."`
 	Sealed       []byte        `json:"-"`
 	Format       WebhookFormat `json:"format" enum:"json,slack"`
-	Events       []string      `json:"events"`
+	Events       []string      `json:"events" doc:"Empty for all"`
+	ServerIDs    []uuid.UUID   `json:"server_ids" db:"server_ids" doc:"Empty for all. A deleted server stays in the list"`
 	Paused       bool          `json:"paused"`
 	Status       WebhookStatus `json:"status" enum:"untried,ok,failing,paused" doc:"By its newest delivery that has been tried"`
 	StatusDetail string        `json:"status_detail" doc:"Why that delivery failed"`
@@ -50,7 +51,7 @@ const lastDeliveryError = `(
 	SELECT d.error FROM deliveries d WHERE d.webhook_id = webhooks.id AND (d.status = 'delivered' OR d.error NOT IN ('', '` + SkippedWhilePaused + `'))
 	ORDER BY d.created_at DESC LIMIT 1)`
 
-const webhookColumns = `id, org_id, name, origin, sealed, format, events, paused, created_at,
+const webhookColumns = `id, org_id, name, origin, sealed, format, events, server_ids, paused, created_at,
 	CASE WHEN paused THEN 'paused' ELSE CASE ` + lastDeliveryError + ` = '' WHEN true THEN 'ok' WHEN false THEN 'failing' ELSE 'untried' END END AS status,
 	coalesce(` + lastDeliveryError + `, '') AS status_detail`
 
@@ -69,9 +70,9 @@ func (tx *Tx) Webhook(ctx context.Context, id uuid.UUID) (Webhook, error) {
 // SaveWebhook adds a webhook, or replaces the one with its id.
 func (tx *Tx) SaveWebhook(ctx context.Context, w Webhook) (Webhook, error) {
 	return one[Webhook](ctx, tx.conn, `
-		INSERT INTO webhooks (org_id, id, name, origin, sealed, format, events, paused) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-		ON CONFLICT (org_id, id) DO UPDATE SET name = $3, origin = $4, sealed = $5, format = $6, events = $7, paused = $8
-		RETURNING `+webhookColumns, tx.org, w.ID, w.Name, w.Origin, w.Sealed, w.Format, w.Events, w.Paused)
+		INSERT INTO webhooks (org_id, id, name, origin, sealed, format, events, paused, server_ids) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+		ON CONFLICT (org_id, id) DO UPDATE SET name = $3, origin = $4, sealed = $5, format = $6, events = $7, paused = $8, server_ids = $9
+		RETURNING `+webhookColumns, tx.org, w.ID, w.Name, w.Origin, w.Sealed, w.Format, orEmpty(w.Events), w.Paused, orEmpty(w.ServerIDs))
 }
 
 // DeleteWebhook removes a webhook with its deliveries.

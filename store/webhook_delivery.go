@@ -56,19 +56,20 @@ const insertDeliveries = `
 		SELECT count(*) >= 10000 AS overflows FROM deliveries WHERE webhook_id = w.id AND next_attempt_at IS NOT NULL) waiting
 	WHERE org_id = $1 AND `
 
-// QueueDeliveries queues a notice for the webhooks that want it, but not for one that was queued
+// QueueDeliveries queues a notice about a server for the webhooks that want it, but not for one that was queued
 // the same subject within quiet.
-func (tx *Tx) QueueDeliveries(ctx context.Context, n QueuedEvent, quiet time.Duration) error {
+func (tx *Tx) QueueDeliveries(ctx context.Context, n QueuedEvent, server uuid.UUID, quiet time.Duration) error {
 	if n.Subject != "" {
 		// Two nodes may have the same event at once.
 		if err := exec(ctx, tx.conn, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, tx.org.String()+n.Subject); err != nil {
 			return err
 		}
 	}
-	return exec(ctx, tx.conn, insertDeliveries+`NOT paused AND $2 = ANY (events) AND ($3 = '' OR NOT EXISTS (
+	return exec(ctx, tx.conn, insertDeliveries+`NOT paused AND (events = '{}' OR $2 = ANY (events)) AND (server_ids = '{}' OR $6 = ANY (server_ids))
+		AND ($3 = '' OR NOT EXISTS (
 			SELECT FROM deliveries WHERE webhook_id = w.id AND created_at > now() - $5::interval AND event = $2 AND subject = $3))
 		FOR KEY SHARE OF w`,
-		tx.org, n.Event, n.Subject, n.Payload, quiet)
+		tx.org, n.Event, n.Subject, n.Payload, quiet, server)
 }
 
 // QueueDelivery queues a notice for one webhook, whatever it has asked for.

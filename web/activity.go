@@ -1,5 +1,12 @@
 package web
 
+import (
+	"net/url"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/web/ui"
+)
+
 func activityPage(r *request) error {
 	query, err := r.decisionQuery()
 	if err != nil {
@@ -9,5 +16,19 @@ func activityPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.render(activityView(r, activity))
+	var people []ui.Option
+	if r.can(control.View) {
+		if people, err = r.personOptions(query.UserID, nil); err != nil {
+			return err
+		}
+	}
+	return r.render(activityView(r, activity, people))
+}
+
+// usageURL keeps the log's choice of person.
+func (r *request) usageURL() string {
+	if person := r.URL.Query().Get("user_id"); person != "" {
+		return r.orgURL("decisions", "usage") + "?user_id=" + url.QueryEscape(person)
+	}
+	return r.orgURL("decisions", "usage")
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/google/uuid"
@@ -42,6 +43,11 @@ func (r *request) decisionQuery() (query control.DecisionQuery, err error) {
 			return query, invalid("The agent in this page's address is not an id. Choose one from the list on the Decisions page.")
 		}
 	}
+	if person := filters.Get("user_id"); person != "" {
+		if query.UserID, err = uuid.Parse(person); err != nil {
+			return query, invalid("The person in this page's address is not an id. Choose one from the list on the Decisions page.")
+		}
+	}
 	if query.Held = query.Decision == string(policy.Approval); query.Held {
 		query.Decision = ""
 	}
@@ -61,7 +67,7 @@ func decisionsPage(r *request) error {
 		return err
 	}
 	if !r.can(control.View) {
-		return r.render(decisionsView(r, decisions, nil, nil))
+		return r.render(decisionsView(r, decisions, nil, nil, nil))
 	}
 	servers, err := store.All(func(page store.Page) (store.List[store.Server], error) { return r.org.Servers.List(ctx, page) })
 	if err != nil {
@@ -71,14 +77,51 @@ func decisionsPage(r *request) error {
 	if err != nil {
 		return err
 	}
+	people, err := r.personOptions(query.UserID, decisions.Items)
+	if err != nil {
+		return err
+	}
 	serverOptions, agentOptions := []ui.Option{{Label: "All servers"}}, []ui.Option{{Label: "All agents"}}
 	for _, server := range servers {
 		serverOptions = append(serverOptions, ui.Option{Value: server.ID.String(), Label: server.Name})
 	}
 	for _, agent := range agents {
-		agentOptions = append(agentOptions, ui.Option{Value: agent.ID.String(), Label: agent.Name})
+		agentOptions = append(agentOptions, ui.Option{Value: agent.ID.String(), Label: agentWithOwner(agent)})
 	}
-	return r.render(decisionsView(r, decisions, serverOptions, agentOptions))
+	return r.render(decisionsView(r, decisions, serverOptions, agentOptions, people))
+}
+
+func agentWithOwner(agent store.Agent) string {
+	if agent.OwnerID == nil {
+		return agent.Name
+	}
+	return agent.Name + " (" + cmp.Or(agent.Owner, "a former member") + ")"
+}
+
+// personOptions are the members and, so that the filter is not lost, a chosen person who has left.
+// calls, if there are any, are that person's.
+func (r *request) personOptions(chosen uuid.UUID, calls []store.Decision) ([]ui.Option, error) {
+	members, err := store.All(func(page store.Page) (store.List[store.Member], error) { return r.org.Members.List(r.Context(), page) })
+	options, listed := []ui.Option{{Label: "Everyone"}}, chosen == uuid.Nil
+	for _, member := range members {
+		options, listed = append(options, ui.Option{Value: member.ID.String(), Label: member.Email}), listed || member.ID == chosen
+	}
+	if !listed {
+		former := ui.Option{Value: chosen.String(), Label: "A former member"}
+		if len(calls) > 0 {
+			former.Label = calls[0].UserEmail + " (has left)"
+		}
+		options = append(options, former)
+	}
+	return options, err
+}
+
+// callerLabel names the person behind a call. An agent that was deleted before the log kept names has none.
+func callerLabel(agent, email string) string {
+	if agent == "" {
+		return "Not known"
+	}
+	return cmp.Or(email, "The organisation")
 }
 
 func denialLabel(code string) string {

@@ -29,6 +29,8 @@ var logArgumentOptions = []ui.Option{
 	{Value: string(store.LogHash), Label: "Keep only a keyed hash"},
 }
 
+var logResultOptions = []ui.Option{{Value: "false", Label: "Leave them out"}, {Value: "true", Label: "Keep them, as arguments are kept"}}
+
 var onChangeOptions = []ui.Option{
 	{Value: string(store.OnChangeKeep), Label: "Keep the accepted definition until it is reviewed"},
 	{Value: string(store.OnChangeBlock), Label: "Block the tool until it is reviewed"},
@@ -125,6 +127,9 @@ func updateServer(r *request) error {
 			return invalid("The timeout must be a whole number of seconds.")
 		}
 		in.TimeoutSeconds = &timeout
+	}
+	if chosen := changedChoice[string](r, "log_results"); chosen != nil {
+		in.LogResults = new(*chosen == "true")
 	}
 	in.LogArguments, in.OnChange = changedChoice[store.LogArguments](r, "log_arguments"), changedChoice[store.OnChange](r, "on_change")
 	_, err = r.org.Servers.Update(r.Context(), r.server.Slug, in)

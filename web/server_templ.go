@@ -710,6 +710,10 @@ func settingsView(r *request) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
+					templ_7745c5c3_Err = ui.Select(ui.Field{Name: "log_results", Label: "Results in the decision log", Value: r.formValue("log_results", strconv.FormatBool(r.server.LogResults)), Hint: "Everyone who can read the log will see them, up to 16 KiB each."}, logResultOptions...).Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
 					if len(r.server.HeaderNames) == 0 {
 						templ_7745c5c3_Err = headersField(r, "Credentials", "Headers to send to the server, one on each line.").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {

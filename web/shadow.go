@@ -27,7 +27,7 @@ func differencesPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	calls, err := r.org.Shadows.Differences(r.Context(), r.server.Slug, grant.ID.String(), r.listPage())
+	calls, err := r.org.Shadows.Differences(r.Context(), r.server.Slug, grant.ID.String(), uuid.Nil, r.listPage())
 	if err != nil {
 		return err
 	}

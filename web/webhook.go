@@ -1,6 +1,10 @@
 package web
 
 import (
+	"cmp"
+	"slices"
+	"strings"
+
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/webhook"
 	"github.com/toolgate/toolgate/store"
@@ -22,7 +26,34 @@ func webhooksPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.render(webhooksView(r, hooks.Items, store.Webhook{Events: webhook.EventTypes}))
+	servers, err := r.webhookServers(store.Webhook{})
+	if err != nil {
+		return err
+	}
+	return r.render(webhooksView(r, hooks.Items, store.Webhook{Events: webhook.EventTypes}, servers))
+}
+
+// webhookServers are those that a webhook could hear of. Deleted ones that it names are among them,
+// or saving its form would widen it.
+func (r *request) webhookServers(hook store.Webhook) (options []ui.Option, _ error) {
+	servers, err := store.All(func(page store.Page) (store.List[store.Server], error) { return r.org.Servers.List(r.Context(), page) })
+	for _, server := range servers {
+		options = append(options, ui.Option{Value: server.ID.String(), Label: server.Name})
+	}
+	for _, id := range hook.ServerIDs {
+		if !slices.ContainsFunc(servers, func(server store.Server) bool { return server.ID == id }) {
+			options = append(options, ui.Option{Value: id.String(), Label: "A deleted server"})
+		}
+	}
+	return options, err
+}
+
+func webhookScope(hook store.Webhook) string {
+	events := cmp.Or(strings.Join(hook.Events, ", "), "All events")
+	if len(hook.ServerIDs) == 0 {
+		return events
+	}
+	return events + " on " + pluralise(len(hook.ServerIDs), "server", "servers")
 }
 
 func webhookPage(r *request) error {
@@ -34,11 +65,16 @@ func webhookPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.render(webhookView(r, hook, deliveries))
+	servers, err := r.webhookServers(hook)
+	if err != nil {
+		return err
+	}
+	return r.render(webhookView(r, hook, deliveries, servers))
 }
 
 func (r *request) webhookInput() control.WebhookInput {
 	in := control.WebhookInput{Name: r.changed("name"), Events: r.changedChoices("events"), Format: changedChoice[store.WebhookFormat](r, "format")}
+	in.ServerIDs = r.changedChoices("server_ids")
 	if url := r.PostFormValue("url"); url != "" {
 		in.URL = &url
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/toolgate/toolgate/internal/judge"
 	"github.com/toolgate/toolgate/internal/mcp"
 	"github.com/toolgate/toolgate/internal/secret"
-	"github.com/toolgate/toolgate/internal/webhook"
 	"github.com/toolgate/toolgate/policy"
 	"github.com/toolgate/toolgate/store"
 )
@@ -131,15 +130,7 @@ func (s *Service) open(ctx context.Context, tx *store.Tx, call Call, digest []by
 	if err := tx.CreateApproval(ctx, request, call.Verdict.Terms.Expires); err != nil {
 		return none, err
 	}
-	return pending(call, request.ID, call.Verdict.Terms.Expires), webhook.Announce(ctx, tx, webhook.Event{
-		Type:    webhook.EventApprovalRequested,
-		Summary: fmt.Sprintf("%s asks to call %s, which needs approval.", caller.AgentName, request.Tool),
-		Path:    "/orgs/" + caller.OrgSlug + "/approvals/" + request.ID.String(),
-		Data: map[string]string{
-			"approval_id": request.ID.String(), "tool": request.Tool, "agent": caller.AgentName,
-			"grant_id": caller.GrantID.String(), "server_id": caller.ServerID.String(),
-		},
-	})
+	return pending(call, request.ID, call.Verdict.Terms.Expires), announce(ctx, tx, call, request)
 }
 
 func pending(call Call, request uuid.UUID, openFor time.Duration) Result {

@@ -36,6 +36,9 @@ func (r *Recorder) queueAmendment(next amendment) {
 	}
 	if queued {
 		next.Outcome, next.Masked = cmp.Or(next.Outcome, earlier.Outcome), next.Masked.Plus(earlier.Masked)
+		if earlier.Result != nil {
+			next.Result = earlier.Result
+		}
 		r.amendments[next.ID] = next
 	} else {
 		r.droppedAmendments++

@@ -27,8 +27,9 @@ func TestJournalEntryKeepsTheWholeRow(t *testing.T) {
 		Code: "allowed", Rule: `\`, Message: "é\n", ApprovalID: new(uuid.New()), Session: "s", ClientIP: "::1", TraceID: "t",
 		Outcome: store.OutcomeRunning, DurationMS: 3, Count: 1, Charges: Charges(charges, 1), Marks: Marks([]limit.Mark{{Name: "m"}}),
 		Masked: &store.Masked{Arguments: redact.Count{Secrets: 1}},
+		UserID: new(uuid.New()), UserEmail: "a@example.com", AgentName: "Zoë's", GrantName: "g", GuardrailID: new(uuid.New()),
 	}
-	notKept := []string{"OrgID", "ChargedAt", "Shadow", "Written", "ServerSlug", "ServerName", "AgentName", "GrantName", "PolicyName", "ApprovedBy", "RejectedBy"}
+	notKept := []string{"OrgID", "ChargedAt", "Shadow", "Written", "ServerSlug", "ServerName", "Result", "PolicyName", "ApprovedBy", "RejectedBy"}
 	for field, value := range reflect.ValueOf(full).Fields() {
 		if value.IsZero() && !slices.Contains(notKept, field.Name) {
 			t.Errorf("%s is new: should the journal keep it?", field.Name)

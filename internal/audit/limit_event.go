@@ -58,7 +58,7 @@ func announceLimit(ctx context.Context, tx *store.Tx, row *store.Decision) error
 	}
 	named.Arguments = nil
 	return webhook.Announce(ctx, tx, webhook.Event{
-		Type: webhook.EventLimitReached, Subject: limitSubject(row), Data: named,
+		Type: webhook.EventLimitReached, ServerID: row.ServerID, Subject: limitSubject(row), Data: named,
 		Summary: fmt.Sprintf("%s reached a limit when calling %s on %s.", named.AgentName, named.Tool, named.ServerName),
 		Path:    fmt.Sprintf("/orgs/%s/decisions?agent=%s&code=%s", row.OrgID, row.AgentID, row.Code),
 	})

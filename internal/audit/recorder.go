@@ -127,7 +127,7 @@ func (r *Recorder) enqueue(row *store.Decision) {
 
 // addToBacklog adds a row's rough size in memory to the backlog, or takes it away, and returns the change.
 func (r *Recorder) addToBacklog(row *store.Decision, sign int) int {
-	size := sign * (600 + len(row.Arguments) + len(row.Message) + len(row.Tool))
+	size := sign * (700 + len(row.Arguments) + len(row.Result) + len(row.Message) + len(row.Tool))
 	r.backlog.Add(row.OrgID, size)
 	return size
 }

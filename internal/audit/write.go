@@ -38,7 +38,7 @@ func (r *Recorder) writeRows(ctx context.Context, db *store.DB, rows []*store.De
 
 // withoutContent drops or cleans all of a row that a client, a server or a policy's author wrote.
 func withoutContent(row store.Decision) store.Decision {
-	row.Arguments, row.Message = json.RawMessage(`"not stored"`), "This entry could not be stored whole."
+	row.Arguments, row.Result, row.Message = json.RawMessage(`"not stored"`), nil, "This entry could not be stored whole."
 	for _, text := range []*string{&row.Method, &row.Tool, &row.Rule, &row.Session, &row.ClientIP, &row.TraceID} {
 		*text = store.CleanText(*text, mcp.MaxToolName)
 	}

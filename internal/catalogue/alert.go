@@ -45,7 +45,7 @@ func alert(ctx context.Context, tx *store.Tx, server store.Server, known, change
 		what = strconv.Itoa(len(alerts)) + " tools have"
 	}
 	return webhook.Announce(ctx, tx, webhook.Event{
-		Type: webhook.EventToolsChanged, Summary: what + " changed on " + server.Name + ".",
+		Type: webhook.EventToolsChanged, ServerID: server.ID, Summary: what + " changed on " + server.Name + ".",
 		Path: "/orgs/" + server.OrgID.String() + "/servers/" + server.Slug,
 		Data: toolsChanged{server.ID, server.Name, alerts},
 	})

@@ -22,14 +22,17 @@ type DecisionQuery struct {
 // readLog is read for the decision log, of which a member sees only their own agents' calls.
 func readLog[T any](ctx context.Context, o *Org, q DecisionQuery, query func(*store.Tx, store.DecisionFilter) (T, error)) (T, error) {
 	return read(ctx, o, ViewOwn, func(tx *store.Tx) (none T, err error) {
-		q.Owner = o.ownerFilter()
+		only := o.ownerFilter()
+		if only != nil {
+			q.UserID = confine(q.UserID, *only)
+		}
 		if q.Server == "" {
 			return query(tx, q.DecisionFilter)
 		}
 		// An id is taken as it is, because the log outlives a deleted server.
 		if q.ServerID, err = parseID(q.Server); err != nil {
 			server, err := tx.Server(ctx, q.Server)
-			if errors.Is(err, store.ErrNotFound) && q.Owner != nil {
+			if errors.Is(err, store.ErrNotFound) && only != nil {
 				server.ID = uuid.Max // a member does not learn which servers exist
 			} else if err != nil {
 				return none, err
@@ -38,6 +41,14 @@ func readLog[T any](ctx context.Context, o *Org, q DecisionQuery, query func(*st
 		}
 		return query(tx, q.DecisionFilter)
 	})
+}
+
+// confine returns the filter for someone who asks for a person's calls, or anyone's, and may see only their own.
+func confine(asked, self uuid.UUID) uuid.UUID {
+	if self == uuid.Nil || asked != uuid.Nil && asked != self {
+		return uuid.Max // nobody
+	}
+	return self
 }
 
 // redact keeps a shadow's verdict from those who may not read the policy behind it.

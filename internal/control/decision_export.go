@@ -11,6 +11,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/fair"
 	"github.com/toolgate/toolgate/internal/redact"
 	"github.com/toolgate/toolgate/store"
@@ -72,17 +74,15 @@ func writeJSONLines(w io.Writer, rows []store.Decision) error {
 
 const csvHeading = "at,id,server,agent,grant,method,tool,decision,code,rule,message,outcome,duration_ms,count,arguments," +
 	"policy,policy_version,approval_id,server_id,agent_id,grant_id,session,client_ip,trace_id," +
-	"marks,masked_secrets,masked_pii,shadow_decision,shadow_code,shadow_rule,approved_by,rejected_by\n"
+	"marks,masked_secrets,masked_pii,shadow_decision,shadow_code,shadow_rule,approved_by,rejected_by," +
+	"user_id,user_email,guardrail_id,result\n"
 
 func writeCSV(w io.Writer, rows []store.Decision) error {
 	records := make([][]string, len(rows))
 	for i, d := range rows {
-		var version, approval string
+		var version string
 		if d.PolicyVersion != nil {
 			version = strconv.Itoa(*d.PolicyVersion)
-		}
-		if d.ApprovalID != nil {
-			approval = d.ApprovalID.String()
 		}
 		var masked redact.Count
 		if d.Masked != nil {
@@ -93,15 +93,22 @@ func writeCSV(w io.Writer, rows []store.Decision) error {
 		records[i] = []string{
 			d.At.UTC().Format(time.RFC3339Nano), d.ID.String(), d.ServerName, d.AgentName, d.GrantName, d.Method, d.Tool, d.Decision,
 			d.Code, d.Rule, d.Message, string(d.Outcome), strconv.Itoa(d.DurationMS), strconv.Itoa(d.Count), string(d.Arguments),
-			d.PolicyName, version, approval, d.ServerID.String(), d.AgentID.String(), d.GrantID.String(), d.Session, d.ClientIP, d.TraceID,
+			d.PolicyName, version, idCell(d.ApprovalID), d.ServerID.String(), d.AgentID.String(), d.GrantID.String(), d.Session, d.ClientIP, d.TraceID,
 			string(d.Marks), strconv.Itoa(masked.Secrets), strconv.Itoa(masked.PII), shadow.Decision, shadow.Code, shadow.Rule,
-			d.ApprovedBy, d.RejectedBy,
+			d.ApprovedBy, d.RejectedBy, idCell(d.UserID), d.UserEmail, idCell(d.GuardrailID), string(d.Result),
 		}
 		for j, cell := range records[i] {
 			records[i][j] = notAFormula(cell)
 		}
 	}
 	return csv.NewWriter(w).WriteAll(records)
+}
+
+func idCell(id *uuid.UUID) string {
+	if id == nil {
+		return ""
+	}
+	return id.String()
 }
 
 // notAFormula marks as text a cell that a spreadsheet might run.

@@ -101,8 +101,7 @@ func (d Decisions) Tail(ctx context.Context, query DecisionQuery, cursor string,
 			}
 			feed.Items = d.matching(feed.Items, filter)
 		}
-		// Only a query can tell which of the rows are of a member's own agents.
-		if !covered || filter.Owner != nil && len(feed.Items) > 0 {
+		if !covered {
 			feed, err = d.Feed(ctx, query, store.Page{Cursor: cursor, Limit: catchUpRows})
 		}
 	}

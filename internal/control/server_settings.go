@@ -18,6 +18,7 @@ type ServerInput struct {
 	Name, URL      *string
 	OnChange       *store.OnChange
 	LogArguments   *store.LogArguments
+	LogResults     *bool
 	TimeoutSeconds *int
 	PassHeaders    *[]string
 	Paused         *bool
@@ -37,6 +38,11 @@ func (s Servers) save(ctx context.Context, tx *store.Tx, before store.Server, in
 	server, err := in.applyTo(before)
 	if err != nil {
 		return done, err
+	}
+	if server.LogResults && !before.LogResults {
+		if err := refuseDuringUpgrade(ctx, tx, "Logging results"); err != nil {
+			return done, err
+		}
 	}
 	if err := tx.UpdateServer(ctx, server); err != nil {
 		return done, err
@@ -74,6 +80,7 @@ func (in ServerInput) applyTo(server store.Server) (_ store.Server, err error) {
 	assign(&server.TimeoutSeconds, in.TimeoutSeconds)
 	assign(&server.PassHeaders, in.PassHeaders)
 	assign(&server.LogArguments, in.LogArguments)
+	assign(&server.LogResults, in.LogResults)
 	assign(&server.Paused, in.Paused)
 	assign(&server.CACertificate, in.CACertificate)
 

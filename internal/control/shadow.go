@@ -83,12 +83,13 @@ func (s *ShadowSummary) add(tally store.ShadowTally) {
 	}
 }
 
-// Differences lists the calls that [Shadows.Summary] counts as differing, newest first.
-func (s Shadows) Differences(ctx context.Context, serverRef, id string, page store.Page) (store.List[store.Decision], error) {
+// Differences lists the calls that [Shadows.Summary] counts as differing, newest first. With
+// a user, it lists none unless the grant is that person's.
+func (s Shadows) Differences(ctx context.Context, serverRef, id string, user uuid.UUID, page store.Page) (store.List[store.Decision], error) {
 	return readIn(ctx, s.org, View, serverRef, func(tx *store.Tx, server store.Server) (store.List[store.Decision], error) {
-		_, compared, err := s.comparison(ctx, tx, server, id, NotFound)
-		if err != nil {
-			return store.List[store.Decision]{}, err
+		grant, compared, err := s.comparison(ctx, tx, server, id, NotFound)
+		if err != nil || user != uuid.Nil && (grant.OwnerID == nil || *grant.OwnerID != user) {
+			return store.List[store.Decision]{Items: []store.Decision{}}, err
 		}
 		return tx.ShadowDifferences(ctx, compared, page)
 	})

@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,7 +19,9 @@ type Webhooks struct{ org *Org }
 type WebhookInput struct {
 	Name, URL *string
 	Format    *store.WebhookFormat
+	// Events and ServerIDs are filters, and mean all when they are empty. A server may be given by its slug.
 	Events    *[]string
+	ServerIDs *[]string
 	Paused    *bool
 }
 
@@ -110,7 +111,6 @@ func (w Webhooks) save(ctx context.Context, tx *store.Tx, hook store.Webhook, ta
 	assign(&target.URL, in.URL)
 	assign(&hook.Name, in.Name)
 	assign(&hook.Format, in.Format)
-	assign(&hook.Events, in.Events)
 	assign(&hook.Paused, in.Paused)
 	target.URL = strings.TrimSpace(target.URL)
 	address, err := upstream.ParseURL(target.URL)
@@ -126,9 +126,11 @@ func (w Webhooks) save(ctx context.Context, tx *store.Tx, hook store.Webhook, ta
 	if hook.Format != store.WebhookJSON && hook.Format != store.WebhookSlack {
 		return done, invalid("format", "The format is %q; it must be json or slack.", hook.Format)
 	}
-	hook.Events = slices.Compact(slices.Sorted(slices.Values(hook.Events)))
-	if len(hook.Events) == 0 || slices.ContainsFunc(hook.Events, func(event string) bool { return !slices.Contains(webhook.EventTypes, event) }) {
-		return done, invalid("events", "Choose one or more of these events: %s.", strings.Join(webhook.EventTypes, ", "))
+	if hook.Events, err = chooseEvents(ctx, tx, hook.Events, in.Events); err != nil {
+		return done, err
+	}
+	if hook.ServerIDs, err = chooseWebhookServers(ctx, tx, hook.ServerIDs, in.ServerIDs); err != nil {
+		return done, err
 	}
 	hook.Origin, hook.Sealed = address.Scheme+"://"+address.Host, target.Seal(w.org.service.keys, hook.ID)
 	hook, err = tx.SaveWebhook(ctx, hook)

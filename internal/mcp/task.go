@@ -85,6 +85,23 @@ func (m *ServerMessage) ReportedTask() string {
 	return m.Params.Text("taskId")
 }
 
+// StartsTask reports whether a call's result is a task, by which its own will be fetched.
+func (m *ServerMessage) StartsTask() bool {
+	return m.Result.Object("task").Text("taskId") != "" || m.Result.Text("resultType") == "task"
+}
+
+// TaskResult returns the result or the error in a report on a task that has ended, or nil.
+func (m *ServerMessage) TaskResult() Value {
+	for _, report := range []Object{m.Result, m.Params} {
+		for _, name := range []string{"result", "error"} {
+			if value := report.Get(name); value.Kind() == '{' && report.Text("taskId") != "" {
+				return value
+			}
+		}
+	}
+	return nil
+}
+
 // EditTasks applies edit to each id of the server's tasks in its message. Tasks that edit refuses
 // are left out of lists, and a message that is all about one does not pass. aboutTasks says that a
 // result answers a task method, since a tool's own result may have a "taskId" or "tasks" too.

@@ -162,7 +162,7 @@ func (m *Masker) value(text []byte, as *shape, nesting int) []byte {
 	switch {
 	case len(text) == 0 || string(text) == Mask || string(text) == maskedAddress:
 		return nil
-	case as == secret, as == likely && len(text) >= 8 && !bytes.ContainsAny(text, ` /\`):
+	case as == secret, as == binary && m.Cut, as == likely && len(text) >= 8 && !bytes.ContainsAny(text, ` /\`):
 		m.count(policy.Secrets, text)
 		return []byte(Mask)
 	case as == binary:
@@ -170,8 +170,13 @@ func (m *Masker) value(text []byte, as *shape, nesting int) []byte {
 			return m.decoded(decoded, nesting)
 		}
 	}
-	if kind := jsontext.Value(text).Kind(); (kind == '{' || kind == '[') && nesting < maxNesting && jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) {
-		return m.json(text, nil, nesting+1)
+	if kind := jsontext.Value(text).Kind(); (kind == '{' || kind == '[') && nesting < maxNesting {
+		if jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) {
+			return m.json(text, nil, nesting+1)
+		}
+		if m.Cut {
+			return m.jsonOrText(text, nesting+1)
+		}
 	}
 	personal := m.Count.PII
 	masked := m.text(text)
@@ -179,6 +184,18 @@ func (m *Masker) value(text []byte, as *shape, nesting int) []byte {
 		return []byte(maskedAddress)
 	}
 	return masked
+}
+
+// jsonOrText masks as both what may be the beginning of JSON.
+func (m *Masker) jsonOrText(text []byte, nesting int) []byte {
+	asJSON := m.json(text, nil, nesting)
+	if asJSON != nil {
+		text = asJSON
+	}
+	if masked := m.text(text); masked != nil {
+		return masked
+	}
+	return asJSON
 }
 
 // decoded masks what was base64, if it is text.

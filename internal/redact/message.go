@@ -23,3 +23,15 @@ var message = func() *shape {
 
 // Message is [Masker.JSON] for a JSON-RPC message from a server, which stays valid MCP.
 func (m *Masker) Message(text []byte) []byte { return m.shaped(text, message) }
+
+// result is the shape of a result that no program will read, so that nothing in it need be kept.
+var result = func() *shape {
+	content := &shape{"blob": binary}
+	for _, name := range []string{"content", "contents", "messages", "resource", "result"} {
+		(*content)[name] = content
+	}
+	return content
+}()
+
+// Result is [Masker.JSON] for a server's result, in which text may be base64.
+func (m *Masker) Result(text []byte) []byte { return m.shaped(text, result) }

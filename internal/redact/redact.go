@@ -20,7 +20,9 @@ type Masker struct {
 	Kinds policy.Sensitive
 	// InTransit is for JSON that a program will check: a number becomes 0, and an address another one.
 	InTransit bool
-	Count     Count
+	// Cut is for JSON that ends early, as may the JSON or the base64 in its last string.
+	Cut   bool
+	Count Count
 
 	seen []string
 }

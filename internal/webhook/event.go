@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -25,8 +27,12 @@ var EventTypes = []string{EventApprovalRequested, EventLimitReached, EventToolsC
 // Event is something that has happened.
 type Event struct {
 	Type string
+	// ServerID is the server that it concerns.
+	ServerID uuid.UUID
 	// Summary is one plain sentence. It may hold strangers' text.
 	Summary string
+	// Details are further paragraphs of such text, for Slack alone.
+	Details []string
 	// Path is the dashboard's page for the event, from its root.
 	Path string
 	// Data is encoded as JSON.
@@ -43,6 +49,7 @@ type message struct {
 	Type      string    `json:"type"`
 	Timestamp time.Time `json:"timestamp"`
 	Summary   string    `json:"summary"`
+	Details   []string  `json:"details,omitempty"`
 	// URL is a path while the message is in the queue.
 	URL  string          `json:"url"`
 	Data json.RawMessage `json:"data"`
@@ -54,7 +61,7 @@ func Announce(ctx context.Context, tx *store.Tx, event Event) error {
 	if err != nil {
 		return err
 	}
-	return tx.QueueDeliveries(ctx, notice, QuietPeriod)
+	return tx.QueueDeliveries(ctx, notice, event.ServerID, QuietPeriod)
 }
 
 // Queued returns the event as the queue holds it.
@@ -63,6 +70,6 @@ func (e Event) Queued() (store.QueuedEvent, error) {
 	if err != nil {
 		return store.QueuedEvent{}, err
 	}
-	payload, err := json.Marshal(message{e.Type, time.Now().UTC(), store.CleanText(e.Summary, 1000), e.Path, data})
+	payload, err := json.Marshal(message{e.Type, time.Now().UTC(), store.CleanText(e.Summary, 1000), e.Details, e.Path, data})
 	return store.QueuedEvent{Event: e.Type, Subject: e.Subject, Payload: payload}, err
 }

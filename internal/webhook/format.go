@@ -15,13 +15,31 @@ func body(payload []byte, format store.WebhookFormat, publicURL string) ([]byte,
 	}
 	m.URL = strings.TrimRight(publicURL, "/") + m.URL
 	if format == store.WebhookSlack {
-		return json.Marshal(slackMessage{Text: slackEscaper.Replace(m.Summary), Parse: "none", Blocks: []slackBlock{
-			// Plain text cannot mention, link or format, whatever a stranger has put in it.
-			{"section", slackText{"plain_text", slackEscaper.Replace(store.CleanText(m.Summary, 500))}},
-			{"section", slackText{"mrkdwn", "<" + slackEscaper.Replace(m.URL) + "|Open in Toolgate>"}},
-		}})
+		return json.Marshal(m.forSlack())
 	}
+	m.Details = nil
 	return json.Marshal(m)
+}
+
+func (m message) forSlack() slackMessage {
+	blocks := []slackBlock{plainSection(m.Summary)}
+	for _, detail := range m.Details {
+		blocks = append(blocks, plainSection(detail))
+	}
+	link := slackText{Type: "mrkdwn", Text: "<" + slackEscaper.Replace(m.URL) + "|Open in Toolgate>"}
+	return slackMessage{Text: slackEscaper.Replace(m.Summary), Parse: "none", Blocks: append(blocks, slackBlock{"section", link})}
+}
+
+// maxSection is the longest text that Slack takes in a section.
+const maxSection = 3000
+
+// plainSection cannot mention, link or format, whatever a stranger has put in it.
+func plainSection(text string) slackBlock {
+	escaped := slackEscaper.Replace(text)
+	for keep := maxSection - 8; len(escaped) > maxSection; keep -= keep / 8 {
+		escaped = slackEscaper.Replace(store.CleanText(text, keep))
+	}
+	return slackBlock{"section", slackText{Type: "plain_text", Text: escaped, Emoji: new(false)}}
 }
 
 var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
@@ -39,6 +57,7 @@ type slackBlock struct {
 }
 
 type slackText struct {
-	Type string `json:"type"`
-	Text string `json:"text"`
+	Type  string `json:"type"`
+	Text  string `json:"text"`
+	Emoji *bool  `json:"emoji,omitempty"` // only for plain text
 }

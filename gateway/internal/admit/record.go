@@ -3,6 +3,7 @@ package admit
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"strings"
 	"time"
 
@@ -25,6 +26,7 @@ func (t *Ticket) describe(verdict judge.Verdict) *store.Decision {
 	row := &store.Decision{
 		OrgID: caller.OrgID, ID: id, At: store.DecisionTime(id),
 		ServerID: caller.ServerID, AgentID: caller.AgentID, GrantID: caller.GrantID,
+		UserID: caller.OwnerID, UserEmail: caller.Owner, AgentName: caller.AgentName, GrantName: caller.GrantName,
 		PolicyID: caller.PolicyID, PolicyVersion: caller.PolicyVersion,
 		Method:   store.CleanText(t.Method, 100),
 		Decision: string(verdict.Verdict), Code: string(verdict.Code),
@@ -46,6 +48,30 @@ func (t *Ticket) describe(verdict judge.Verdict) *store.Decision {
 		row.Arguments = bytes.Clone(row.Arguments)
 	}
 	return row
+}
+
+// ResponseWindow is how much of a response's beginning [Calls.RecordMessage] needs.
+func (c *Calls) ResponseWindow() int {
+	if !c.Caller.Server.LogResults {
+		return 0
+	}
+	return audit.ResponseWindow
+}
+
+// loggedResult returns what the log keeps of a result, which is nothing unless its server asks.
+func (c *Calls) loggedResult(result []byte, also policy.Sensitive) (logged json.RawMessage) {
+	caller := c.Caller
+	if !caller.Server.LogResults || len(result) == 0 {
+		return nil
+	}
+	result = result[:min(len(result), audit.ResultWindow)]
+	if caller.Server.LogArguments == store.LogHash {
+		return json.RawMessage(mcp.String(c.admitter.Keys.LogHash(caller.OrgID, result)))
+	}
+	fair.ForBytes(caller.OrgID, len(result), func() {
+		logged = audit.MaskResult([]byte(caller.Endpoint.RedactSecrets(string(result))), also)
+	})
+	return logged
 }
 
 // maskedInLog is what the policies keep out of the call's row, besides secrets.

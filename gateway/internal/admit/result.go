@@ -7,8 +7,10 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/gateway/internal/handle"
+	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/mcp"
 	"github.com/toolgate/toolgate/internal/redact"
+	"github.com/toolgate/toolgate/policy"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -67,7 +69,7 @@ func (c *Calls) RulesFor(message *mcp.ServerMessage, answered *Ticket, task stri
 	case (rules.Redact != strictest.Redact || len(rules.Marks) < len(strictest.Marks)) && slices.ContainsFunc(c.Tickets, (*Ticket).sharesID):
 		rules = rules.With(strictest)
 	}
-	if strictest.Empty() {
+	if !c.followsTasks() {
 		return rules
 	}
 	for _, ticket := range c.Tickets {
@@ -81,22 +83,35 @@ func (c *Calls) RulesFor(message *mcp.ServerMessage, answered *Ticket, task stri
 	return rules
 }
 
+// followsTasks reports whether a task's result must be traced to the call that started it.
+func (c *Calls) followsTasks() bool { return c.Caller.Server.LogResults || !c.StrictestRules().Empty() }
+
 // RecordMessage logs what a server's message brought, just before the agent gets it: how much was
-// masked under its rules and, for a response, its call's outcome.
-func (c *Calls) RecordMessage(message *mcp.ServerMessage, answered *Ticket, rules handle.ResultRules, masked redact.Count) {
+// masked under its rules and, for a response, its call's outcome and result. text is the message as
+// the agent gets it, of which the first [Calls.ResponseWindow] bytes will do.
+func (c *Calls) RecordMessage(message *mcp.ServerMessage, text []byte, answered *Ticket, rules handle.ResultRules, masked redact.Count) {
 	open := answered
 	if open == nil {
 		open = c.Sole()
 	}
 	if open != nil && open.row != nil {
 		open.masked.Results = open.masked.Results.Plus(masked)
+		// A call that becomes a task gets its result later.
+		if open == answered && c.Caller.Server.LogResults && !message.StartsTask() {
+			open.result = c.loggedResult(audit.ResultOf(text), rules.Redact|open.maskedInLog(open.verdict))
+		}
 	} else if rules.Call != uuid.Nil {
 		// A resumed stream or a task has brought more of a call that has ended.
 		later := store.Amendment{OrgID: c.Caller.OrgID, ID: rules.Call, Masked: masked}
 		if message.Method == "" && len(c.Tickets) == 0 && rules.Request == requestDigest(message.ID) {
 			later.Outcome = outcomeOf(message)
 		}
-		if later.Outcome != "" || masked != (redact.Count{}) || len(rules.Marks) > 0 {
+		result := message.TaskResult()
+		if later.Outcome != "" && !message.StartsTask() || answered != nil && answered.Method == mcp.MethodTaskResult && !message.Failed {
+			result = audit.ResultOf(text)
+		}
+		later.Result = c.loggedResult(result, policy.PII) // what the call's policy kept out of the log is no longer known
+		if later.Outcome != "" || later.Result != nil || masked != (redact.Count{}) || len(rules.Marks) > 0 {
 			c.admitter.Recorder.Amend(later)
 		}
 	}

@@ -32,7 +32,7 @@ func (c *Calls) taskKey(space limit.Keyspace, id string) limit.Key {
 // RecordTask remembers that one of these calls has become a task, and the rules for its result.
 func (c *Calls) RecordTask(id string) {
 	err := c.admitter.Values.Set(c.ctx, c.taskKey(taskOwners, id), "1", taskLifetime)
-	if rules := c.RulesForHandles(); err == nil && rules.Request != "" && !c.StrictestRules().Empty() {
+	if rules := c.RulesForHandles(); err == nil && rules.Request != "" && c.followsTasks() {
 		_, err = c.admitter.Values.Lease(c.ctx, c.taskKey(taskRules, id), string(rules.Encode()), taskLifetime)
 	}
 	if err != nil {

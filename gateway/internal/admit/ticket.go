@@ -2,6 +2,7 @@ package admit
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/google/uuid"
@@ -29,6 +30,7 @@ type Ticket struct {
 	// row is set from the reservation until the outcome is recorded.
 	row    *store.Decision
 	masked store.Masked
+	result json.RawMessage
 	shadow *shadow.Call
 	// approval is the call's request for one, if it needed it.
 	approval      uuid.UUID
@@ -59,7 +61,7 @@ func (t *Ticket) Finish(outcome store.Outcome) {
 		return
 	}
 	finished := *t.row
-	finished.Outcome, t.row = outcome, nil
+	finished.Outcome, finished.Result, t.row = outcome, t.result, nil
 	if t.masked != (store.Masked{}) {
 		finished.Masked = new(t.masked)
 	}

@@ -20,6 +20,8 @@ type inspector struct {
 	notifier *notifier
 	// acknowledged says that the client's subscription, if it is for tools, is being acknowledged.
 	acknowledged bool
+	// beginning is that of the large message that is being inspected without its bulk, if the log wants it.
+	beginning []byte
 	// ctx ends when the client leaves.
 	ctx context.Context
 }
@@ -109,7 +111,11 @@ func (in *inspector) applyRules(message *mcp.ServerMessage, answered *admit.Tick
 	if answered != nil && in.Observe != nil {
 		in.Observe(message)
 	}
-	in.Calls.RecordMessage(message, answered, rules, masker.Count)
+	logged := text
+	if in.beginning != nil {
+		logged = in.beginning
+	}
+	in.Calls.RecordMessage(message, logged, answered, rules, masker.Count)
 	return text, nil
 }
 

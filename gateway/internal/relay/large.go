@@ -18,6 +18,8 @@ type largeMessage struct {
 	body     *fair.Reader
 	rules    handle.ResultRules
 	streamer mcp.ResultStreamer
+	// beginning is what the log reads of the message.
+	beginning []byte
 }
 
 // openLarge returns nil unless the exchange awaits one call's result, and the policies mask no result.
@@ -44,8 +46,11 @@ type writerFunc func([]byte) error
 func (write writerFunc) Write(part []byte) (int, error) { return len(part), write(part) }
 
 func (m *largeMessage) Write(piece []byte) (int, error) {
+	if room := m.x.Calls.ResponseWindow() - len(m.beginning); room > 0 {
+		m.beginning = append(m.beginning, piece[:min(len(piece), room)]...)
+	}
 	n, err := m.streamer.Write(piece)
-	if m.body.Keep(m.streamer.Held()); m.streamer.Held() > maxReplyBytes {
+	if m.body.Keep(m.streamer.Held() + len(m.beginning)); m.streamer.Held() > maxReplyBytes {
 		return n, mcp.ErrTooLarge
 	}
 	return n, err
@@ -65,7 +70,9 @@ func (m *largeMessage) sendPart(part []byte) error {
 
 // finish inspects what the streamer kept, and ends the message with the other fields of its event.
 func (m *largeMessage) finish(fields mcp.Event) error {
+	m.x.inspector.beginning = m.beginning
 	inspected, err := m.x.inspector.inspectMessage(m.streamer.Kept())
+	m.x.inspector.beginning = nil
 	if err != nil {
 		return unreadableReply(err)
 	}
