@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/store"
 )
@@ -29,10 +31,13 @@ type agentConnection struct {
 
 func agentRoutes(rs routes) {
 	handle(rs, get(orgPath+"/agents", "List agents"), func(ctx context.Context, in *struct {
-		InOrg
-		Paging
+		OrgList
+		Owner uuid.UUID `query:"user_id" format:"uuid" doc:"Only this person's"`
 	}) (store.List[store.Agent], error) {
-		return org(ctx).Agents.List(ctx, in.page())
+		if in.Owner == uuid.Nil {
+			return org(ctx).Agents.List(ctx, nil, in.page())
+		}
+		return org(ctx).Agents.List(ctx, &in.Owner, in.page())
 	})
 	handle(rs, create(orgPath+"/agents", "Create an agent"), func(ctx context.Context, in *struct {
 		InOrg

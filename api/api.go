@@ -20,6 +20,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/fair"
 	"github.com/toolgate/toolgate/policy"
+	"github.com/toolgate/toolgate/store"
 )
 
 const basePath = "/api/v1"
@@ -59,6 +60,7 @@ func mount(r chi.Router, service *control.Service, log *slog.Logger) *huma.OpenA
 		authRoutes(public.tagged("Accounts"), signedIn.tagged("Accounts"))
 		organisationRoutes(signedIn.tagged("Organisations"), org.tagged("Organisations"))
 		memberRoutes(org.tagged("Members"))
+		groupRoutes(org.tagged("Groups"))
 		invitationRoutes(public.tagged("Members"), signedIn.tagged("Members"), org.tagged("Members"))
 		keyRoutes(org.tagged("API keys"))
 		serverRoutes(org.tagged("Servers"))
@@ -87,10 +89,13 @@ func mount(r chi.Router, service *control.Service, log *slog.Logger) *huma.OpenA
 }
 
 // releasedSchemaNames keeps the names that generated clients know, for Go types that have another.
-var releasedSchemaNames = map[string]string{"ClientMetadata": "Self", "DryRunCall": "TrialCall", "DryRunReport": "TrialReport"}
+var releasedSchemaNames = map[string]string{"ClientMetadata": "Self", "DryRunCall": "TrialCall", "DryRunReport": "TrialReport", "GeneralOpening": "Opening"}
 
 func schemaName(t reflect.Type, hint string) string {
 	name := huma.DefaultSchemaNamer(t, hint)
+	if t == reflect.TypeFor[store.Group]() {
+		return "MemberGroup" // Group is a part of a replay
+	}
 	return cmp.Or(releasedSchemaNames[name], name)
 }
 

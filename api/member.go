@@ -23,18 +23,37 @@ type OrgList struct {
 }
 
 type memberEdit struct {
-	Role store.Role `json:"role" enum:"admin,policy_manager,approver,viewer,member"`
+	Role   *store.Role   `json:"role,omitempty" enum:"admin,policy_manager,approver,viewer,member" doc:"Short for roles with this one in it"`
+	Roles  *[]store.Role `json:"roles,omitempty" doc:"Their own roles, which add up with their groups'"`
+	Active *bool         `json:"active,omitempty" doc:"False ends their grants, keys and clients, and shuts them out. Their records stay"`
+}
+
+type memberList struct {
+	InMember
+	Paging
 }
 
 func memberRoutes(rs routes) {
-	handle(rs, get(orgPath+"/members", "List members"), func(ctx context.Context, in *OrgList) (store.List[store.Member], error) {
-		return org(ctx).Members.List(ctx, in.page())
+	handle(rs, get(orgPath+"/members", "List members"), func(ctx context.Context, in *struct {
+		OrgList
+		Search string `query:"search" doc:"Part of an address"`
+	}) (store.List[store.Member], error) {
+		return org(ctx).Members.List(ctx, store.MemberFilter{Search: in.Search}, in.page())
+	})
+	handle(rs, get(memberPath, "Get a member"), func(ctx context.Context, in *InMember) (store.Member, error) {
+		return org(ctx).Members.Get(ctx, in.User)
+	})
+	handle(rs, get(memberPath+"/groups", "List groups of a member"), func(ctx context.Context, in *memberList) (store.List[store.Group], error) {
+		return org(ctx).Members.Groups(ctx, in.User, in.page())
+	})
+	handle(rs, get(memberPath+"/servers", "List servers open to a member"), func(ctx context.Context, in *memberList) (store.List[store.OpenServer], error) {
+		return org(ctx).Members.Servers(ctx, in.User, in.page())
 	})
 	handle(rs, patch(memberPath, "Change the role of a member"), func(ctx context.Context, in *struct {
 		InMember
 		Body memberEdit
 	}) (store.Member, error) {
-		return org(ctx).Members.SetRole(ctx, in.User, in.Body.Role)
+		return org(ctx).Members.Update(ctx, in.User, control.MemberInput(in.Body))
 	})
 	handleDelete(rs, memberPath, "Remove a member", func(ctx context.Context, in *InMember) error {
 		return org(ctx).Members.Remove(ctx, in.User)

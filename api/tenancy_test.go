@@ -51,6 +51,8 @@ func TestEveryRouteIsClosedToOtherOrganisations(t *testing.T) {
 	rival.Server.Expect(404, "POST /tools/list_jobs/rule", foreignPolicy)
 
 	rival.Server.Expect(404, "PUT /opening", acme.Path(`{"policy_id": "{policy_id}"}`))
+	rival.Server.Expect(404, "PUT /openings", acme.Path(`{"items": [{"group_id": "{group_id}", "policy_id": "`+rival.Policy.ID+`"}]}`))
+	rival.Server.Expect(404, "PUT /openings", acme.Path(`{"items": [{"user_id": "{user_id}", "policy_id": "`+rival.Policy.ID+`"}]}`))
 	rival.Expect(404, "POST /agents/connect", acme.Path(`{"name": "Borrowed", "servers": [{"server": "{server_id}"}]}`))
 
 	fill := bodies(acme)
@@ -65,24 +67,34 @@ func TestEveryRouteIsClosedToOtherOrganisations(t *testing.T) {
 	}
 }
 
-func TestEveryRouteAgainstEveryRole(t *testing.T) {
+// A pair of roles may use a route if, and only if, one of the two may. One comes from a group.
+func TestEveryRouteAgainstEveryRoleAndPair(t *testing.T) {
 	t.Parallel()
 	s := stack.Start(t)
-	for _, role := range []string{"admin", "policy_manager", "approver", "viewer", "member"} {
-		t.Run(role, func(t *testing.T) {
-			t.Parallel()
-			s := s.In(t)
-			tenant := s.Authorised(s.Tenant(strings.ReplaceAll(role, "_", ""))).Staffed()
-			caller, admin, fill := s.API(tenant.Member(role).Token), s.API(tenant.Token), bodies(tenant)
-			for _, c := range routeCases {
-				line, body, by := tenant.Path(c.route), fill.Replace(c.body), caller
-				if status, refused := c.refused[role]; refused {
-					caller.Expect(status, line, body)
-					by = admin
-				}
-				try(t, by, c.status, line, body)
+	roles := []string{"policy_manager", "approver", "viewer", "member", "admin"}
+	for i, first := range roles {
+		for _, second := range roles[i:] {
+			if second == "admin" && first != "admin" {
+				continue // an admin alone may do it all
 			}
-		})
+			t.Run(first+"+"+second, func(t *testing.T) {
+				t.Parallel()
+				s := s.In(t)
+				tenant := s.Authorised(s.Tenant(strings.ReplaceAll(first+second, "_", ""))).Staffed()
+				person := tenant.Member(first)
+				tenant.Group("Second role", second).Expect(204, "PUT /members/"+person.UserID, nil)
+				caller, admin, fill := s.API(person.Token), s.API(tenant.Token), bodies(tenant)
+				for _, c := range routeCases {
+					line, body, by := tenant.Path(c.route), fill.Replace(c.body), caller
+					// Of 403 and 404, the role that sees more decides.
+					if status := min(c.refused[first], c.refused[second]); status != 0 {
+						caller.Expect(status, line, body)
+						by = admin
+					}
+					try(t, by, c.status, line, body)
+				}
+			})
+		}
 	}
 }
 

@@ -86,20 +86,20 @@ FOR EACH ROW WHEN (NEW.role <> OLD.role AND NEW.roles = OLD.roles) EXECUTE FUNCT
 -- The opening to every member stays in openings, where schema 17 reads it. With no position it is the last.
 ALTER TABLE openings ADD position integer;
 CREATE TABLE targeted_openings (
-  org_id    uuid NOT NULL,
-  server_id uuid NOT NULL,
-  position  integer NOT NULL,
-  group_id  uuid,
-  user_id   uuid,
-  policy_id uuid NOT NULL,
+  org_id     uuid NOT NULL,
+  server_id  uuid NOT NULL,
+  position   integer NOT NULL,
+  group_slug text,
+  user_id    uuid,
+  policy_id  uuid NOT NULL,
   PRIMARY KEY (server_id, position),
-  CHECK ((group_id IS NULL) <> (user_id IS NULL)),
+  CHECK ((group_slug IS NULL) <> (user_id IS NULL)),
   FOREIGN KEY (org_id, server_id) REFERENCES servers (org_id, id) ON DELETE CASCADE,
-  FOREIGN KEY (org_id, group_id) REFERENCES groups (org_id, id) ON DELETE CASCADE,
+  FOREIGN KEY (org_id, group_slug) REFERENCES groups (org_id, slug) ON DELETE CASCADE,
   FOREIGN KEY (org_id, user_id) REFERENCES members ON DELETE CASCADE,
   FOREIGN KEY (server_id, policy_id) REFERENCES policies (server_id, id) DEFERRABLE INITIALLY DEFERRED
 );
-CREATE INDEX ON targeted_openings (org_id, group_id);
+CREATE INDEX ON targeted_openings (org_id, group_slug);
 CREATE INDEX ON targeted_openings (org_id, user_id);
 
 -- The policy that an admin last chose for one of a person's grants on a server. Their new grants there
@@ -128,7 +128,9 @@ WITH chosen AS (
 INSERT INTO policy_choices SELECT DISTINCT ON (server_id, owner_id) org_id, server_id, owner_id, policy_id
 FROM chosen ORDER BY server_id, owner_id, id DESC;
 
-CREATE INDEX ON agents (org_id, owner_id);
+-- An agent still names its owner after they have left.
+CREATE INDEX ON agents (owner_id, org_id);
+CREATE POLICY agent_owner ON users FOR SELECT USING (EXISTS (SELECT FROM agents WHERE owner_id = users.id));
 
 CALL isolate('groups');
 CALL isolate('group_members');

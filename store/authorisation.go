@@ -22,11 +22,11 @@ type Authorisation struct {
 	CreatedAt   time.Time  `json:"created_at"`
 
 	CodeChallenge string `json:"-"`
-	Role          Role   `json:"-"`
+	Roles         []Role `json:"-"`
 }
 
 const selectAuthorisations = `
-	SELECT a.id, a.grant_id, a.user_id, u.email, m.role, a.client_id, a.client_name, a.redirect_uri, a.resource,
+	SELECT a.id, a.grant_id, a.user_id, u.email, m.roles, a.client_id, a.client_name, a.redirect_uri, a.resource,
 		a.code_challenge, a.expires_at, a.refreshed_at, a.created_at
 	FROM authorisations a JOIN members m USING (org_id, user_id) JOIN users u ON u.id = a.user_id
 	WHERE a.org_id = $1 AND a.expires_at > now() `

@@ -17,7 +17,9 @@ type Grant struct {
 	AgentID       uuid.UUID         `json:"agent_id"`
 	Agent         string            `json:"agent"`
 	OwnerID       *uuid.UUID        `json:"owner_id"`
+	Owner         string            `json:"owner" doc:"The owner's e-mail address"`
 	PolicyID      *uuid.UUID        `json:"policy_id"`
+	PolicyChosen  bool              `json:"policy_chosen" doc:"An admin chose the policy, so a change of openings does not move it"`
 	PolicyName    string            `json:"policy_name"`
 	ShadowID      *uuid.UUID        `json:"shadow_policy_id" doc:"A policy that is judged and logged, and never enforced"`
 	ShadowName    string            `json:"shadow_policy_name"`
@@ -46,7 +48,8 @@ type GrantFilter struct {
 const selectGrants = `
 	SELECT g.id, g.name, g.server_id, g.agent_id, g.policy_id, g.labels, g.paused, g.expires_at, g.revoked_at, g.created_at,
 		s.slug AS server_slug, s.name AS server_name, a.name AS agent, a.owner_id, a.paused AS agent_paused, s.paused AS server_paused,
-		coalesce(p.name, '') AS policy_name,
+		coalesce((SELECT email FROM users WHERE id = a.owner_id), '') AS owner, coalesce(p.name, '') AS policy_name,
+		coalesce(g.policy_chosen, (SELECT role = 'admin' FROM members WHERE org_id = $1 AND user_id = a.owner_id), a.owner_id IS NULL) AS policy_chosen,
 		g.shadow_policy_id AS shadow_id, coalesce((SELECT name FROM policies WHERE id = g.shadow_policy_id), '') AS shadow_name,
 		coalesce((SELECT header_names FROM credentials WHERE grant_id = g.id), '{}') AS header_names,
 		(SELECT at FROM decisions WHERE org_id = $1 AND grant_id = g.id ORDER BY at DESC LIMIT 1) AS last_used_at,
@@ -76,15 +79,15 @@ func (tx *Tx) Grant(ctx context.Context, server, id uuid.UUID) (Grant, error) {
 // SaveGrant adds or overwrites a grant. Its server and agent never change.
 func (tx *Tx) SaveGrant(ctx context.Context, g Grant) error {
 	return exec(ctx, tx.conn, `
-		INSERT INTO grants (org_id, id, server_id, agent_id, policy_id, name, labels, paused, expires_at, shadow_policy_id)
-		VALUES ($1, $2, $3, $4, $5, $6, coalesce($7::jsonb, '{}'), $8, $9, $10)
-		ON CONFLICT (id) DO UPDATE SET policy_id = $5, name = $6, labels = excluded.labels, paused = $8, expires_at = $9, shadow_policy_id = $10`,
-		tx.org, g.ID, g.ServerID, g.AgentID, g.PolicyID, g.Name, g.Labels, g.Paused, g.ExpiresAt, g.ShadowID)
+		INSERT INTO grants (org_id, id, server_id, agent_id, policy_id, name, labels, paused, expires_at, shadow_policy_id, policy_chosen)
+		VALUES ($1, $2, $3, $4, $5, $6, coalesce($7::jsonb, '{}'), $8, $9, $10, $11)
+		ON CONFLICT (id) DO UPDATE SET policy_id = $5, name = $6, labels = excluded.labels, paused = $8, expires_at = $9, shadow_policy_id = $10, policy_chosen = $11`,
+		tx.org, g.ID, g.ServerID, g.AgentID, g.PolicyID, g.Name, g.Labels, g.Paused, g.ExpiresAt, g.ShadowID, g.PolicyChosen)
 }
 
-// RevokeGrant ends a grant for good.
-func (tx *Tx) RevokeGrant(ctx context.Context, id uuid.UUID) error {
-	return tx.revokeGrants(ctx, `g.id = $2`, id)
+// RevokeGrants ends grants for good.
+func (tx *Tx) RevokeGrants(ctx context.Context, ids ...uuid.UUID) error {
+	return tx.revokeGrants(ctx, `g.id = ANY ($2)`, ids)
 }
 
 // RevokeAgentGrants ends an agent's grants on every server.
@@ -92,17 +95,22 @@ func (tx *Tx) RevokeAgentGrants(ctx context.Context, agent uuid.UUID) error {
 	return tx.revokeGrants(ctx, `a.id = $2`, agent)
 }
 
-// RevokeOwnerGrants ends the grants of all of a person's agents.
-func (tx *Tx) RevokeOwnerGrants(ctx context.Context, owner uuid.UUID) error {
-	return tx.revokeGrants(ctx, `a.owner_id = $2`, owner)
+// RevokeOwnerGrants ends the grants of all of these people's agents.
+func (tx *Tx) RevokeOwnerGrants(ctx context.Context, owners ...uuid.UUID) error {
+	return tx.revokeGrants(ctx, `a.owner_id = ANY ($2)`, owners)
 }
 
-// revokeGrants also forgets the grants' tokens, authorisations, credentials and shadows.
-func (tx *Tx) revokeGrants(ctx context.Context, condition string, id uuid.UUID) error {
+// revokeGrants also forgets the grants' tokens, authorisations, credentials and shadows. The condition's $2 is argument.
+func (tx *Tx) revokeGrants(ctx context.Context, condition string, argument any) error {
+	ended, err := scalar[[]uuid.UUID](ctx, tx.conn, `SELECT ARRAY(
+		SELECT g.id FROM grants g JOIN agents a ON a.id = g.agent_id
+		WHERE g.org_id = $1 AND g.revoked_at IS NULL AND `+condition+`)`, tx.org, argument)
+	if err != nil || len(ended) == 0 {
+		return err
+	}
 	return exec(ctx, tx.conn, `
-		WITH ended AS (SELECT g.id FROM grants g JOIN agents a ON a.id = g.agent_id WHERE g.org_id = $1 AND g.revoked_at IS NULL AND `+condition+`),
-			no_tokens AS (DELETE FROM tokens WHERE org_id = $1 AND grant_id IN (TABLE ended)),
-			no_clients AS (DELETE FROM authorisations WHERE org_id = $1 AND grant_id IN (TABLE ended)),
-			no_credential AS (DELETE FROM credentials WHERE org_id = $1 AND grant_id IN (TABLE ended))
-		UPDATE grants SET revoked_at = now(), shadow_policy_id = NULL WHERE org_id = $1 AND id IN (TABLE ended)`, tx.org, id)
+		WITH no_tokens AS (DELETE FROM tokens WHERE org_id = $1 AND grant_id = ANY ($2)),
+			no_clients AS (DELETE FROM authorisations WHERE org_id = $1 AND grant_id = ANY ($2)),
+			no_credential AS (DELETE FROM credentials WHERE org_id = $1 AND grant_id = ANY ($2))
+		UPDATE grants SET revoked_at = now(), shadow_policy_id = NULL WHERE org_id = $1 AND id = ANY ($2)`, tx.org, ended)
 }

@@ -8,7 +8,6 @@ import (
 
 // Holdings are what a person has, or has handed out, that depends on their role.
 type Holdings struct {
-	UserID uuid.UUID
 	// Grants are those of their agents, each as "agent on server". AdminGrants are those among them
 	// that a member could not have made.
 	Grants, AdminGrants []string
@@ -18,21 +17,16 @@ type Holdings struct {
 	Invitations int
 }
 
-// Holdings returns those of each of these members.
-func (tx *Tx) Holdings(ctx context.Context, users []uuid.UUID) (map[uuid.UUID]Holdings, error) {
+// Holdings returns a member's.
+func (tx *Tx) Holdings(ctx context.Context, user uuid.UUID) (Holdings, error) {
 	const grants = `SELECT a.name || ' on ' || s.name FROM grants g JOIN agents a ON a.id = g.agent_id JOIN servers s ON s.id = g.server_id
 		WHERE g.org_id = $1 AND a.org_id = $1 AND a.owner_id = m.user_id AND g.revoked_at IS NULL AND coalesce(g.expires_at > now(), true)`
-	rows, err := many[Holdings](ctx, tx.conn, `
-		SELECT m.user_id, ARRAY(`+grants+` ORDER BY g.id) AS grants, ARRAY(`+grants+` AND `+beyondOpening+` ORDER BY g.id) AS admin_grants,
+	return one[Holdings](ctx, tx.conn, `
+		SELECT ARRAY(`+grants+` ORDER BY g.id) AS grants, ARRAY(`+grants+` AND `+beyondOpening+` ORDER BY g.id) AS admin_grants,
 			ARRAY(SELECT name FROM api_keys WHERE org_id = $1 AND maker_id = m.user_id ORDER BY id) AS keys,
 			ARRAY(SELECT z.client_name FROM authorisations z JOIN grants g ON g.id = z.grant_id JOIN agents a ON a.id = g.agent_id
 				WHERE z.org_id = $1 AND z.user_id = m.user_id AND z.expires_at > now() AND a.owner_id IS DISTINCT FROM m.user_id) AS clients,
 			(SELECT count(*) FROM invitations WHERE org_id = $1 AND expires_at > now() AND
 				(inviter_id = m.user_id OR inviter_id IN (SELECT id FROM api_keys WHERE org_id = $1 AND maker_id = m.user_id))) AS invitations
-		FROM members m WHERE m.org_id = $1 AND m.user_id = ANY ($2)`, tx.org, users)
-	byUser := make(map[uuid.UUID]Holdings, len(rows))
-	for _, row := range rows {
-		byUser[row.UserID] = row
-	}
-	return byUser, err
+		FROM members m WHERE m.org_id = $1 AND m.user_id = $2`, tx.org, user)
 }

@@ -20,7 +20,7 @@ func TestEarlierKeysGetTheirMakerFromTheChangeLog(t *testing.T) {
 	org, admin, parent := NewID(), NewID(), NewID()
 	check(t, db.CreateUser(ctx, User{ID: admin}, false, org, func(tx *Tx) error {
 		must(tx.CreateOrganisation(ctx, "Acme", "acme"))
-		return tx.AddMember(ctx, admin, RoleAdmin)
+		return exec(ctx, tx.conn, `INSERT INTO members VALUES ($1, $2, 'admin')`, org, admin)
 	}))
 	for name, ids := range map[string][2]uuid.UUID{"parent": {parent, admin}, "child": {NewID(), parent}, "orphan": {NewID(), NewID()}} {
 		check(t, db.InOrg(ctx, org, func(tx *Tx) error {

@@ -40,7 +40,7 @@ func (tx *Tx) Policies(ctx context.Context, server uuid.UUID, page Page) (List[P
 // PoliciesInUse returns a server's policies that a grant is under, or that it is open to members under.
 func (tx *Tx) PoliciesInUse(ctx context.Context, server uuid.UUID) ([]Policy, error) {
 	return many[Policy](ctx, tx.conn, selectPolicies+`AND p.id IN (
-		SELECT policy_id FROM grants WHERE server_id = $2 AND revoked_at IS NULL UNION SELECT policy_id FROM openings WHERE server_id = $2)
+		SELECT policy_id FROM grants WHERE server_id = $2 AND revoked_at IS NULL UNION SELECT policy_id FROM `+allOpenings+` o WHERE server_id = $2)
 		ORDER BY grant_count DESC, p.id`, tx.org, server)
 }
 

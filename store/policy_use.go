@@ -27,7 +27,7 @@ func (tx *Tx) PolicyUses(ctx context.Context, server uuid.UUID) ([]PolicyUse, er
 		under AS (SELECT policy_id AS id, count(*) FILTER (WHERE active) AS active, count(*) FILTER (WHERE NOT active) AS idle FROM held GROUP BY 1),
 		shadows AS (SELECT shadow_policy_id AS id, count(*) AS shadowed FROM held GROUP BY 1)
 		SELECT p.id, coalesce(active, 0) AS active, coalesce(idle, 0) AS idle, coalesce(shadowed, 0) AS shadowed,
-			EXISTS (SELECT FROM openings o WHERE o.server_id = $2 AND o.policy_id = p.id) AS open
+			EXISTS (SELECT FROM `+allOpenings+` o WHERE o.server_id = $2 AND o.policy_id = p.id) AS open
 		FROM policies p LEFT JOIN under USING (id) LEFT JOIN shadows USING (id)
 		WHERE p.org_id = $1 AND p.server_id = $2`, tx.org, server)
 }

@@ -45,3 +45,13 @@ func (tx *Tx) CountAuthorisations(ctx context.Context, user uuid.UUID) (int, err
 func (tx *Tx) PolicyMebibytes(ctx context.Context) (int, error) {
 	return scalar[int](ctx, tx.conn, `SELECT (coalesce(sum(bytes), 0) + 1048575) / 1048576 FROM policies WHERE org_id = $1`, tx.org)
 }
+
+// CountGroups counts the organisation's groups, with those that were deleted and keep their slugs.
+func (tx *Tx) CountGroups(ctx context.Context) (int, error) {
+	return scalar[int](ctx, tx.conn, `SELECT count(*) FROM groups WHERE org_id = $1`, tx.org)
+}
+
+// CountGroupMembers adds up the sizes of the organisation's groups.
+func (tx *Tx) CountGroupMembers(ctx context.Context) (int, error) {
+	return scalar[int](ctx, tx.conn, `SELECT count(*) FROM group_members WHERE org_id = $1`, tx.org)
+}

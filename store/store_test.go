@@ -43,7 +43,7 @@ func newOrg(t testing.TB, db *DB) (org uuid.UUID, server Server, call *Decision)
 	check(t, db.CreateUser(t.Context(), user, false, org, func(tx *Tx) error {
 		must(tx.CreateOrganisation(t.Context(), "Acme", org.String()))
 		server = must(tx.CreateServer(t.Context(), "jobs"))
-		return tx.AddMember(t.Context(), user.ID, RoleAdmin)
+		return tx.AddMember(t.Context(), user.ID, RoleAdmin, false)
 	}))
 	call = &Decision{OrgID: org, ID: NewID(), ServerID: server.ID, Outcome: OutcomeRunning, Count: 1}
 	call.At = DecisionTime(call.ID)

@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/toolgate/toolgate/internal/testenv/browser"
 	"github.com/toolgate/toolgate/internal/testenv/stack"
 )
@@ -94,7 +92,7 @@ func TestAccessEndsWhenThePageSaysSo(t *testing.T) {
 	made.Has("agent.id", acme.Agent.AgentID)
 	byKey, made := connect(leaver.Key("admin"), "Pipeline", open.ID)
 	made.Has("agent.owner", "")
-	read(t, s, acme.Token, org+"/members").Says("1 grant (Laptop on Acme jobs); 1 API key (", "own agents keep working")
+	read(t, s, acme.Token, org+"/members/"+leaver.UserID).Says("1 grant (Laptop on Acme jobs); 1 API key (", "own agents keep working")
 	acme.Expect(204, "DELETE /members/"+leaver.UserID, nil)
 	own.Call("list_jobs", "").Want(http.StatusUnauthorized)
 	shared.Call("list_jobs", "").Decided("allowed")
@@ -105,7 +103,9 @@ func TestAccessEndsWhenThePageSaysSo(t *testing.T) {
 	ordinary, _ := connect(demoted, "Ordinary", acme.Policy.ID)
 	acme.Server.Do(http.MethodPut, "/opening", stack.Fields{"policy_id": acme.Policy.ID}).Want(http.StatusOK)
 	chosen.Call("stop_training", "").Decided("allowed") // an opening does not bind an admin
-	read(t, s, acme.Token, org+"/members").Says("to Member? This ends, at once and for good: 1 grant (Chosen on Acme jobs).", "to Viewer? This ends, at once and for good: 2 grants")
+	for role, ends := range map[string]string{"member": "1 grant (Chosen on Acme jobs).", "viewer": "2 grants"} {
+		acme.Browse(http.MethodPost, s.URL+org+"/members/"+demoted.UserID, "shown.roles=admin&roles="+role).Want(http.StatusOK).Says("This ends, at once and for good: " + ends)
+	}
 	acme.Expect(200, "PATCH /members/"+demoted.UserID, stack.Fields{"role": "member"})
 	chosen.Call("list_jobs", "").Want(http.StatusUnauthorized)
 	ordinary.Call("list_jobs", "").Decided("allowed")
@@ -206,7 +206,8 @@ func TestTypingSurvivesAndEndingAccessAsksFirst(t *testing.T) {
 	b.Follow("Approvals")
 	b.Review("approvals-status")
 	b.Follow("Members")
-	browser.Run(b, "choosing a role", chromedp.Evaluate[bool](`const form = document.querySelector("form[action*='`+colleague.UserID+`/role']"); form.elements.role.value = "viewer"; form.querySelector("button").click(); true`))
+	b.Follow(colleague.Email)
+	b.Click("End all access")
 	b.Expect("1 grant (Laptop on Acme jobs)")
 	b.Click("Cancel")
 	colleague.Get("/agents").Has("items.0.grant_count", "1")

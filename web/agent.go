@@ -1,6 +1,9 @@
 package web
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/control"
@@ -9,7 +12,7 @@ import (
 )
 
 func agentsPage(r *request) error {
-	agents, err := r.org.Agents.List(r.Context(), r.listPage())
+	agents, err := r.org.Agents.List(r.Context(), nil, r.listPage())
 	if err != nil {
 		return err
 	}
@@ -57,23 +60,39 @@ func deleteAgent(r *request) error {
 type serverChoice struct {
 	store.Server
 	policies []ui.Option
+	// policyName is that of the opening that fits the person.
+	policyName string
 }
 
 func connectAgentPage(r *request) error {
 	if !r.can(control.ConnectAgents) {
-		return &control.Error{Kind: control.Forbidden, Message: "Only admins and members connect agents. Ask an admin for one of those roles."}
+		return &control.Error{Kind: control.Forbidden, Message: "Only admins and members connect agents. Ask an admin to add the role Member to yours."}
 	}
 	servers, err := r.org.Servers.List(r.Context(), r.listPage())
 	if err != nil {
 		return err
 	}
-	offers := make([]serverChoice, len(servers.Items))
-	for i, server := range servers.Items {
-		if offers[i].Server = server; r.can(control.ManageGrants) {
-			if offers[i].policies, err = savedPolicyOptions(r, server.Slug); err != nil {
+	open, err := serversOpenTo(r, r.org.Who.User.ID.String())
+	if err != nil {
+		return err
+	}
+	var offers []serverChoice
+	for _, server := range servers.Items {
+		offer := serverChoice{Server: server}
+		if i := slices.IndexFunc(open, func(o store.OpenServer) bool { return o.ServerID == server.ID }); i >= 0 {
+			offer.policyName = cmp.Or(open[i].PolicyName, "No policy")
+		}
+		if r.can(control.ManageGrants) {
+			if offer.policies, err = savedPolicyOptions(r, server.Slug); err != nil {
 				return err
 			}
+			if offer.policyName != "" {
+				offer.policies = slices.Insert(offer.policies, 0, ui.Option{Label: "As opened to you: " + offer.policyName})
+			}
+		} else if offer.policyName == "" {
+			continue
 		}
+		offers = append(offers, offer)
 	}
 	return r.render(connectAgentView(r, offers, servers.NextCursor))
 }

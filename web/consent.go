@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/toolgate/toolgate/internal/control"
@@ -32,7 +33,7 @@ func consentPage(r *request) error {
 		return err
 	}
 	var admins []string
-	if !consent.Org.Can(control.ConnectAgents) {
+	if len(choices) == 0 && consent.Org.Can(control.View) {
 		if admins, err = consent.Org.Members.Admins(r.Context()); err != nil {
 			return err
 		}
@@ -48,15 +49,18 @@ func grantChoices(r *request, consent *control.Consent) (choices []ui.Option, _ 
 		if grant.PolicyID == nil {
 			label = grant.Name + ", with no policy"
 		}
+		if grant.OwnerID == nil || *grant.OwnerID != consent.Org.Who.User.ID {
+			label += ", owned by " + cmp.Or(grant.Owner, "the organisation")
+		}
 		if grant.Paused || grant.AgentPaused || grant.ServerPaused {
 			label += " (paused)"
 		}
 		choices = append(choices, ui.Option{Value: grant.ID.String(), Label: label})
 	}
+	if consent.Open != nil && consent.Org.Can(control.ConnectAgents) {
+		choices = append(choices, ui.Option{Value: newGrantUnder, Label: "A new grant of your own, as opened to you: " + cmp.Or(consent.Open.PolicyName, "no policy")})
+	}
 	if !consent.Org.Can(control.ManageGrants) {
-		if consent.Org.Can(control.ConnectAgents) {
-			choices = append(choices, ui.Option{Value: newGrantUnder, Label: "A new grant of your own"})
-		}
 		return choices, nil
 	}
 	policies, err := allPolicies(r.Context(), consent.Org, consent.Server.Slug)

@@ -73,7 +73,7 @@ func decisionsPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	agents, err := store.All(func(page store.Page) (store.List[store.Agent], error) { return r.org.Agents.List(ctx, page) })
+	agents, err := store.All(func(page store.Page) (store.List[store.Agent], error) { return r.org.Agents.List(ctx, nil, page) })
 	if err != nil {
 		return err
 	}
@@ -95,13 +95,15 @@ func agentWithOwner(agent store.Agent) string {
 	if agent.OwnerID == nil {
 		return agent.Name
 	}
-	return agent.Name + " (" + cmp.Or(agent.Owner, "a former member") + ")"
+	return agent.Name + " (" + agent.Owner + ")"
 }
 
 // personOptions are the members and, so that the filter is not lost, a chosen person who has left.
 // calls, if there are any, are that person's.
 func (r *request) personOptions(chosen uuid.UUID, calls []store.Decision) ([]ui.Option, error) {
-	members, err := store.All(func(page store.Page) (store.List[store.Member], error) { return r.org.Members.List(r.Context(), page) })
+	members, err := store.All(func(page store.Page) (store.List[store.Member], error) {
+		return r.org.Members.List(r.Context(), store.MemberFilter{}, page)
+	})
 	options, listed := []ui.Option{{Label: "Everyone"}}, chosen == uuid.Nil
 	for _, member := range members {
 		options, listed = append(options, ui.Option{Value: member.ID.String(), Label: member.Email}), listed || member.ID == chosen

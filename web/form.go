@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 )
@@ -65,4 +66,15 @@ func changedChoice[T ~string](r *request, name string) *T {
 func (r *request) takeShown() (shown []shownValue) {
 	shown, r.shown = r.shown, nil
 	return shown
+}
+
+// forForm is for a page with several forms. To one that was not submitted, it looks as if nothing was.
+func (r *request) forForm(submitted bool) *request {
+	if submitted {
+		return r
+	}
+	fresh := *r
+	fresh.Request, fresh.failure = r.Clone(r.Context()), ""
+	fresh.Method, fresh.PostForm = http.MethodGet, url.Values{}
+	return &fresh
 }

@@ -3,53 +3,25 @@ package web
 import (
 	"net/url"
 
-	"github.com/google/uuid"
-
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/store"
-	"github.com/toolgate/toolgate/web/ui"
 )
 
-var roleSummaries = map[store.Role]string{
-	store.RoleMember:        "connects their own agents to open servers",
-	store.RoleViewer:        "sees servers, policies and decisions",
-	store.RoleApprover:      "a viewer who approves held calls",
-	store.RolePolicyManager: "changes policies and the catalogue",
-	store.RoleAdmin:         "does everything",
-}
-
-func roleOptions(roles []store.Role) (options []ui.Option) {
-	for _, role := range roles {
-		options = append(options, ui.Option{Value: string(role), Label: humanise(string(role)) + ": " + roleSummaries[role]})
-	}
-	return options
-}
-
-func (r *request) role() store.Role { return store.Role(r.PostFormValue("role")) }
-
 func membersPage(r *request) error {
-	members, err := r.org.Members.List(r.Context(), r.listPage())
+	members, err := r.org.Members.List(r.Context(), store.MemberFilter{Search: r.URL.Query().Get("search")}, r.listPage())
 	if err != nil {
 		return err
 	}
-	if !r.can(control.ManageOrg) {
-		return r.render(membersView(r, members, nil, nil))
+	var invitations []store.Invitation
+	if r.can(control.ManageOrg) {
+		invitations, err = store.All(func(page store.Page) (store.List[store.Invitation], error) {
+			return r.org.Invitations.List(r.Context(), page)
+		})
 	}
-	invitations, err := store.All(func(page store.Page) (store.List[store.Invitation], error) {
-		return r.org.Invitations.List(r.Context(), page)
-	})
 	if err != nil {
 		return err
 	}
-	users := make([]uuid.UUID, len(members.Items))
-	for i, member := range members.Items {
-		users[i] = member.ID
-	}
-	holdings, err := r.org.Members.Holdings(r.Context(), users)
-	if err != nil {
-		return err
-	}
-	return r.render(membersView(r, members, holdings, invitations))
+	return r.render(membersView(r, members, invitations))
 }
 
 func invite(r *request) error {
@@ -62,17 +34,6 @@ func invite(r *request) error {
 
 func withdrawInvitation(r *request) error {
 	return r.redirectOnSuccess(r.org.Invitations.Withdraw(r.Context(), r.PathValue("invitation")), r.orgURL("members"), "Invitation withdrawn.")
-}
-
-func changeRole(r *request) error {
-	if r.changed("role") == nil {
-		return r.redirect(r.orgURL("members"), "Nothing was changed.")
-	}
-	member, err := r.org.Members.SetRole(r.Context(), r.PathValue("user"), r.role())
-	if member.ID == r.org.Who.User.ID {
-		return r.redirectOnSuccess(err, r.orgURL(), "Role changed.")
-	}
-	return r.redirectOnSuccess(err, r.orgURL("members"), "Role changed.")
 }
 
 func removeMember(r *request) error {

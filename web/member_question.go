@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/toolgate/toolgate/store"
@@ -16,16 +17,16 @@ func listSome(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-// whatEnds says what a person loses on going from one role to another or, with none, on being removed.
+// whatEnds says what a person loses on going from some roles to others or, with none, on being shut out.
 // It is empty if they lose nothing.
-func whatEnds(held store.Holdings, from, to store.Role) string {
-	grants := held.Grants
+func whatEnds(held store.Holdings, from, to []store.Role) string {
+	grants, wasAdmin := held.Grants, slices.Contains(from, store.RoleAdmin)
 	switch {
-	case to == store.RoleAdmin || to == from:
+	case slices.Contains(to, store.RoleAdmin):
 		return ""
-	case to == store.RoleMember && from == store.RoleAdmin:
+	case slices.Contains(to, store.RoleMember) && wasAdmin:
 		grants = held.AdminGrants
-	case to == store.RoleMember:
+	case slices.Contains(to, store.RoleMember):
 		grants = nil
 	}
 	var ended []string
@@ -44,15 +45,8 @@ func whatEnds(held store.Holdings, from, to store.Role) string {
 	if len(ended) > 0 {
 		said = " This ends, at once and for good: " + strings.Join(ended, "; ") + "."
 	}
-	if from == store.RoleAdmin {
+	if wasAdmin {
 		said += " The organisation's own agents keep working, so rotate any of their tokens that this person has seen."
 	}
 	return said
-}
-
-func roleQuestion(member store.Member, held store.Holdings, to store.Role) string {
-	if ends := whatEnds(held, member.Role, to); ends != "" {
-		return "Change the role of " + member.Email + " to " + humanise(string(to)) + "?" + ends
-	}
-	return ""
 }

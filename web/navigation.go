@@ -3,6 +3,8 @@ package web
 import (
 	"net/url"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/web/ui"
 )
@@ -18,6 +20,10 @@ func orgURL(slug string, segments ...string) string {
 }
 
 func (r *request) orgURL(segments ...string) string { return orgURL(r.org.Slug, segments...) }
+
+func (r *request) personURL(user uuid.UUID, segments ...string) string {
+	return r.orgURL(append([]string{"members", user.String()}, segments...)...)
+}
 
 func (r *request) serverURL(segments ...string) string {
 	return r.orgURL(append([]string{"servers", r.server.Slug}, segments...)...)
@@ -41,6 +47,7 @@ var dailySections = []section{
 
 var organisationSections = []section{
 	{"members", "Members", ui.IconPeople, control.View},
+	{"groups", "Groups", ui.IconGroup, control.View},
 	{"api-keys", "API keys", ui.IconKey, control.ManageOrg},
 	{"webhooks", "Webhooks", ui.IconSend, control.ManageOrg},
 	{"changes", "Changes", ui.IconHistory, control.View},

@@ -3,8 +3,6 @@ package web
 import (
 	"encoding/json"
 	"strings"
-
-	"github.com/google/uuid"
 )
 
 const newOrganisationPath = "/organisations/new"
@@ -31,11 +29,11 @@ func createOrganisation(r *request) error {
 }
 
 func organisationPage(r *request) error {
-	holdings, err := r.org.Members.Holdings(r.Context(), []uuid.UUID{r.org.Who.User.ID})
+	holdings, err := r.org.Members.Holdings(r.Context(), r.org.Who.User.ID.String())
 	if err != nil {
 		return err
 	}
-	return r.render(organisationView(r, holdings[r.org.Who.User.ID]))
+	return r.render(organisationView(r, holdings))
 }
 
 func renameOrganisation(r *request) error {

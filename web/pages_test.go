@@ -65,7 +65,6 @@ func TestReviewOfABusyOrganisation(t *testing.T) {
 		{"organisation", "settings", "Delete the organisation"},
 		{"agent", "agents/{agent}", "Acme rules"},
 		{"connect-agent", "connect-agent", "Acme jobs"},
-		{"opening", "servers/{server}/members", "Close to members"},
 		{"changes", "changes", "server.create"},
 		{"attacks", "attacks", "Attack patterns"},
 		{"webhooks", "webhooks", "Active"},
@@ -95,7 +94,7 @@ func TestAViewerIsOfferedNoAction(t *testing.T) {
 	b := browser.Open(t)
 	b.SignIn(s.URL, acme.Member("viewer").Email, stack.Password, acme.Path("/orgs/{org}"))
 	for route, want := range map[string]string{
-		"": "", "/members": "", "/agents": "", "/agents/{agent}": "", "/changes": "", "/attacks": "",
+		"": "", "/members": "", "/members/{user}": "", "/groups": "", "/groups/{group}": "", "/agents": "", "/agents/{agent}": "", "/changes": "", "/attacks": "",
 		"/decisions": "", "/decisions/usage": "", "/approvals": "", "/approvals/{approval}": "",
 		"/servers": "", "/servers/{server}": "", "/servers/{server}/members": "", "/servers/{server}/policies": "",
 		"/servers/{server}/grants": "", "/servers/{server}/grants/{grant}": "",

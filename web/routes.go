@@ -34,9 +34,14 @@ func (s *site) routes() {
 	s.action(orgPath+"/delete", deleteOrganisation)
 
 	s.form(orgPath+"/members", membersPage, invite)
-	s.action(orgPath+"/members/{user}/role", changeRole)
+	s.form(orgPath+"/members/{user}", personPage, changeRoles)
+	s.action(orgPath+"/members/{user}/active", setActive)
+	s.action(orgPath+"/members/{user}/groups", changePersonsGroups)
 	s.action(orgPath+"/members/{user}/remove", removeMember)
 	s.action(orgPath+"/invitations/{invitation}/withdraw", withdrawInvitation)
+	s.form(orgPath+"/groups", groupsPage, createGroup)
+	s.form(orgPath+"/groups/{group}", groupPage, changeGroup)
+	s.action(orgPath+"/groups/{group}/delete", deleteGroup)
 	s.form(orgPath+"/api-keys", keysPage, createKey)
 	s.action(orgPath+"/api-keys/{key}/revoke", revokeKey)
 
@@ -72,7 +77,8 @@ func (s *site) routes() {
 	s.action(serverPath+"/policies/{policy}/rollback", rollBackPolicy)
 	s.action(serverPath+"/policies/{policy}/delete", deletePolicy)
 
-	s.form(serverPath+"/members", openingPage, saveOpening)
+	s.form(serverPath+"/members", openingsPage, changeOpenings)
+	s.action(serverPath+"/members/{user}/follow-opening", followOpening)
 	s.page(serverPath+"/grants", grantsPage)
 	s.form(serverPath+"/grants/new", newGrantPage, createGrant)
 	s.form(serverPath+"/grants/{grant}", grantPage, updateGrant)

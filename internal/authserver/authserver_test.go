@@ -76,7 +76,7 @@ func (f fixture) expect(request *http.Request, status int, code string) gjson.Re
 func (f fixture) consent() string {
 	ctx, grant, admin := f.Context(), f.db.Grant(f), store.User{ID: store.NewID()}
 	admin.Email = admin.ID.String() + "@example.com"
-	storetest.Check(f, f.db.CreateUser(ctx, admin, false, grant.OrgID, func(tx *store.Tx) error { return tx.AddMember(ctx, admin.ID, store.RoleAdmin) }))
+	storetest.Check(f, f.db.CreateUser(ctx, admin, false, grant.OrgID, func(tx *store.Tx) error { return tx.AddMember(ctx, admin.ID, store.RoleAdmin, false) }))
 	admin, err := f.db.User(ctx, admin.ID)
 	storetest.Check(f, err)
 	consent, err := f.service.OAuth.Consent(ctx, control.Identity{User: admin}, url.Values{

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -30,6 +31,17 @@ func (a Agents) find(ctx context.Context, tx *store.Tx, ref string) (store.Agent
 	return agent, err
 }
 
+var errNotYours = refuse(Forbidden, "Only its owner or an admin can change an agent or its grants.")
+
+// findToChange is find for an agent that the caller is about to change.
+func (a Agents) findToChange(ctx context.Context, tx *store.Tx, ref string) (store.Agent, error) {
+	agent, err := a.find(ctx, tx, ref)
+	if err == nil && !a.org.CanChange(agent.OwnerID) {
+		return agent, errNotYours
+	}
+	return agent, err
+}
+
 // findOrCreateAgent finds an owner's agent, or makes it.
 func findOrCreateAgent(ctx context.Context, tx *store.Tx, owner *uuid.UUID, typed string) (uuid.UUID, error) {
 	name, err := cleanName("agent", typed)
@@ -45,9 +57,14 @@ func findOrCreateAgent(ctx context.Context, tx *store.Tx, owner *uuid.UUID, type
 	return agent.ID, err
 }
 
-// List returns the organisation's agents or, for a member, their own.
-func (a Agents) List(ctx context.Context, page store.Page) (store.List[store.Agent], error) {
-	return read(ctx, a.org, ViewOwn, func(tx *store.Tx) (store.List[store.Agent], error) { return tx.Agents(ctx, a.org.ownerFilter(), page) })
+// List returns the organisation's agents, or one owner's. A member sees only their own.
+func (a Agents) List(ctx context.Context, owner *uuid.UUID, page store.Page) (store.List[store.Agent], error) {
+	return read(ctx, a.org, ViewOwn, func(tx *store.Tx) (store.List[store.Agent], error) {
+		if owner != nil && !a.org.canSee(owner) {
+			return store.List[store.Agent]{Items: []store.Agent{}}, nil
+		}
+		return tx.Agents(ctx, cmp.Or(owner, a.org.ownerFilter()), page)
+	})
 }
 
 // Get finds an agent.
@@ -73,7 +90,7 @@ func (a Agents) Create(ctx context.Context, typed string) (store.Agent, error) {
 		if err != nil {
 			return done, err
 		}
-		agent, err := tx.CreateAgent(ctx, a.org.ownerFilter(), name)
+		agent, err := tx.CreateAgent(ctx, a.org.ownerOfNew(), name)
 		if err == nil {
 			err = checkBound(ctx, tx.CountAgents, maxAgents, "agents")
 		}
@@ -84,7 +101,7 @@ func (a Agents) Create(ctx context.Context, typed string) (store.Agent, error) {
 // Update renames an agent, or pauses or resumes it on every server.
 func (a Agents) Update(ctx context.Context, id string, in AgentInput) (store.Agent, error) {
 	return change(ctx, a.org, ConnectAgents, "agent.update", func(tx *store.Tx) (done edit[store.Agent], _ error) {
-		before, err := a.find(ctx, tx, id)
+		before, err := a.findToChange(ctx, tx, id)
 		if err != nil {
 			return done, err
 		}
@@ -128,7 +145,7 @@ func (a Agents) Revoke(ctx context.Context, id string) (store.Agent, error) {
 
 // findRevocable keeps a member from shedding a pause by ending what is paused and starting afresh.
 func (a Agents) findRevocable(ctx context.Context, tx *store.Tx, id string) (store.Agent, error) {
-	agent, err := a.find(ctx, tx, id)
+	agent, err := a.findToChange(ctx, tx, id)
 	if err == nil && !a.org.Can(ManageGrants) && (agent.Paused || agent.HasPausedGrant) {
 		return agent, errAdminPaused
 	}

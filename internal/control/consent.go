@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"net/url"
 	"regexp"
 	"slices"
@@ -34,6 +35,8 @@ type Consent struct {
 	Redirect  *url.URL
 	// Grants are those that the person may use.
 	Grants []store.Grant
+	// Open says under which policy a new grant of theirs goes. It is nil if no opening fits them.
+	Open *store.OpenServer
 	// Fault is why the request cannot be allowed. Anyone can register a redirect URI, so the
 	// person is shown the fault and chooses whether to go back there.
 	Fault *OAuthError
@@ -101,8 +104,13 @@ func (c *Consent) loadResource(ctx context.Context, s *Service, who Identity) (e
 	if c.Org, err = s.Org(ctx, who, orgSlug); err == nil {
 		c.Grants, err = readIn(ctx, c.Org, ConnectClients, serverSlug, func(tx *store.Tx, server store.Server) ([]store.Grant, error) {
 			c.Server = server
+			if open, err := tx.OpenServer(ctx, who.User.ID, server.ID); err == nil {
+				c.Open = &open
+			} else if !errors.Is(err, store.ErrNotFound) {
+				return nil, err
+			}
 			return store.All(func(page store.Page) (store.List[store.Grant], error) {
-				return tx.Grants(ctx, store.GrantFilter{ServerID: &server.ID}, page)
+				return tx.Grants(ctx, store.GrantFilter{ServerID: &server.ID, OwnerID: c.Org.ownerOfNew()}, page)
 			})
 		})
 	}
@@ -113,13 +121,8 @@ func (c *Consent) loadResource(ctx context.Context, s *Service, who Identity) (e
 	return err
 }
 
-// canAuthorise says who may let a client use a grant. It is asked again at every refresh.
-func canAuthorise(role store.Role, user uuid.UUID, owner *uuid.UUID) bool {
-	return role == store.RoleAdmin || role == store.RoleMember && owner != nil && *owner == user
-}
-
 func (c *Consent) usable(grant store.Grant) bool {
-	return (grant.Status == "active" || grant.Status == "paused") && canAuthorise(c.Org.Role, c.Org.Who.User.ID, grant.OwnerID)
+	return (grant.Status == "active" || grant.Status == "paused") && c.Org.CanChange(grant.OwnerID)
 }
 
 // Local reports whether the code goes to the person's own machine, where any program could ask for it.
@@ -175,8 +178,8 @@ func (c *Consent) AllowNewGrant(ctx context.Context, policyID string) (string, e
 	// The client chose its name, so the name alone must not put it among another agent's grants.
 	agent := []rune(c.Org.Who.User.Email + ": " + c.ClientName)
 	in := GrantInput{Name: &c.ClientName, Agent: string(agent[:min(len(agent), maxNameLength)])}
-	// A member names no policy: the server's opening does.
-	if policyID != "" || c.Org.Can(ManageGrants) {
+	// Unless an admin names a policy, the opening that fits them does.
+	if policyID != "" {
 		policy, err := parseID(policyID)
 		if err != nil {
 			return "", err

@@ -48,6 +48,15 @@ func (g Grants) find(ctx context.Context, tx *store.Tx, server store.Server, ref
 	return grant, err
 }
 
+// findToChange is find for a grant that the caller is about to change.
+func (g Grants) findToChange(ctx context.Context, tx *store.Tx, server store.Server, ref string) (store.Grant, error) {
+	grant, err := g.find(ctx, tx, server, ref)
+	if err == nil && !g.org.CanChange(grant.OwnerID) {
+		return grant, errNotYours
+	}
+	return grant, err
+}
+
 func (g Grants) listVisible(ctx context.Context, tx *store.Tx, filter store.GrantFilter, page store.Page) (store.List[store.Grant], error) {
 	filter.OwnerID = g.org.ownerFilter()
 	grants, err := tx.Grants(ctx, filter, page)
@@ -74,7 +83,7 @@ func (g Grants) Get(ctx context.Context, serverRef, id string) (store.Grant, err
 // Update changes a grant's settings.
 func (g Grants) Update(ctx context.Context, serverRef, id string, in GrantInput) (store.Grant, error) {
 	return changeIn(ctx, g.org, ConnectAgents, "grant.update", serverRef, func(tx *store.Tx, server store.Server) (done edit[store.Grant], _ error) {
-		before, err := g.find(ctx, tx, server, id)
+		before, err := g.findToChange(ctx, tx, server, id)
 		if err != nil {
 			return done, err
 		}
@@ -100,6 +109,11 @@ func (g Grants) save(ctx context.Context, tx *store.Tx, server store.Server, gra
 	if err := tx.SaveGrant(ctx, grant); err != nil {
 		return done, err
 	}
+	if in.PolicyID.Set && grant.OwnerID != nil {
+		if err := tx.ChoosePolicy(ctx, server.ID, *grant.OwnerID, grant.PolicyID); err != nil {
+			return done, err
+		}
+	}
 	if err := g.org.Servers.replaceHeaders(ctx, tx, server.ID, &grant.ID, in.Headers); err != nil {
 		return done, err
 	}
@@ -120,7 +134,7 @@ func (in GrantInput) applyTo(grant store.Grant) (_ store.Grant, err error) {
 	assign(&grant.Name, in.Name)
 	assign(&grant.Paused, in.Paused)
 	if in.PolicyID.Set {
-		grant.PolicyID = in.PolicyID.Value
+		grant.PolicyID, grant.PolicyChosen = in.PolicyID.Value, true
 	}
 	if in.ShadowID.Set {
 		grant.ShadowID = in.ShadowID.Value
@@ -148,14 +162,14 @@ func (in GrantInput) applyTo(grant store.Grant) (_ store.Grant, err error) {
 // Revoke ends a grant for good.
 func (g Grants) Revoke(ctx context.Context, serverRef, id string) error {
 	_, err := changeIn(ctx, g.org, ConnectAgents, "grant.revoke", serverRef, func(tx *store.Tx, server store.Server) (done edit[store.Grant], _ error) {
-		before, err := g.find(ctx, tx, server, id)
+		before, err := g.findToChange(ctx, tx, server, id)
 		if err != nil {
 			return done, err
 		}
 		if before.Paused && !g.org.Can(ManageGrants) {
 			return done, errAdminPaused
 		}
-		return edit[store.Grant]{id: before.ID, name: before.Name, before: &before}, tx.RevokeGrant(ctx, before.ID)
+		return edit[store.Grant]{id: before.ID, name: before.Name, before: &before}, tx.RevokeGrants(ctx, before.ID)
 	})
 	return err
 }

@@ -39,7 +39,7 @@ func withToken(grant store.Grant, token string) IssuedGrant {
 // Create gives an agent access to a server, making the agent if it is new.
 // An admin's are the organisation's agents.
 func (g Grants) Create(ctx context.Context, serverRef string, in GrantInput) (IssuedGrant, error) {
-	return g.create(ctx, serverRef, in, g.org.ownerFilter())
+	return g.create(ctx, serverRef, in, g.org.ownerOfNew())
 }
 
 func (g Grants) create(ctx context.Context, serverRef string, in GrantInput, owner *uuid.UUID) (IssuedGrant, error) {
@@ -51,11 +51,18 @@ func (g Grants) create(ctx context.Context, serverRef string, in GrantInput, own
 }
 
 func (g Grants) add(ctx context.Context, tx *store.Tx, server store.Server, in GrantInput, owner *uuid.UUID, hash secret.TokenHash) (done edit[store.Grant], err error) {
-	grant := store.Grant{ID: store.NewID(), ServerID: server.ID}
-	if g.org.ownerFilter() != nil {
-		if grant.PolicyID, err = g.memberPolicy(ctx, tx, server, in); err != nil {
+	grant := store.Grant{ID: store.NewID(), ServerID: server.ID, OwnerID: owner, PolicyChosen: true}
+	if !g.org.Can(ManageGrants) {
+		if err := g.checkMemberMayAdd(ctx, tx, server, in); err != nil {
 			return done, err
 		}
+	}
+	if owner != nil && !in.PolicyID.Set {
+		open, err := g.openServer(ctx, tx, server, *owner)
+		if err != nil {
+			return done, err
+		}
+		grant.PolicyID, grant.PolicyChosen = open.PolicyID, open.PolicyChosen
 	}
 	assign(&grant.Name, in.Name)
 	if grant.Name, err = cleanName("name", grant.Name); err != nil {
@@ -73,26 +80,39 @@ func (g Grants) add(ctx context.Context, tx *store.Tx, server store.Server, in G
 	return done, tx.CreateToken(ctx, grant.ID, hash[:])
 }
 
-// memberPolicy checks that a member may make this grant, and returns the policy that it goes under.
-func (g Grants) memberPolicy(ctx context.Context, tx *store.Tx, server store.Server, in GrantInput) (*uuid.UUID, error) {
+func (g Grants) checkMemberMayAdd(ctx context.Context, tx *store.Tx, server store.Server, in GrantInput) error {
 	if in.needsAdmin() {
-		return nil, errAdminSettings
+		return errAdminSettings
 	}
 	// A new grant would undo the pause.
-	if paused, err := tx.OwnerPaused(ctx, g.org.Who.User.ID, server.ID); err != nil {
-		return nil, err
-	} else if paused {
-		return nil, errAdminPaused
+	paused, err := tx.OwnerPaused(ctx, g.org.Who.User.ID, server.ID)
+	if paused {
+		return errAdminPaused
 	}
-	opening, err := tx.Opening(ctx, server.ID)
-	return &opening.PolicyID, err
+	return err
+}
+
+// openServer finds the policy of a person's new grant, where nobody chooses one.
+func (g Grants) openServer(ctx context.Context, tx *store.Tx, server store.Server, owner uuid.UUID) (store.OpenServer, error) {
+	open, err := tx.OpenServer(ctx, owner, server.ID)
+	switch {
+	case !errors.Is(err, store.ErrNotFound):
+		return open, err
+	case g.org.Can(ManageGrants):
+		return open, errChoosePolicy(server)
+	}
+	return open, refuse(Forbidden, "%s is not open to you. Ask an admin to open it to you, or to a group of yours.", server.Name)
+}
+
+func errChoosePolicy(server store.Server) error {
+	return invalid("servers", "Choose a policy for %s.", server.Name)
 }
 
 // Rotate gives a grant a new token. Its earlier ones work for overlap more; signed-in clients go on.
 func (g Grants) Rotate(ctx context.Context, serverRef, id string, overlap time.Duration) (IssuedGrant, error) {
 	token, hash := secret.GrantToken.New()
 	grant, err := changeIn(ctx, g.org, ConnectAgents, "grant.rotate", serverRef, func(tx *store.Tx, server store.Server) (done edit[store.Grant], _ error) {
-		before, err := g.find(ctx, tx, server, id)
+		before, err := g.findToChange(ctx, tx, server, id)
 		switch {
 		case err != nil:
 			return done, err
@@ -113,7 +133,7 @@ func (g Grants) Rotate(ctx context.Context, serverRef, id string, overlap time.D
 // ServerChoice is one server of [Grants.ConnectAgent].
 type ServerChoice struct {
 	Server   string     `json:"server" doc:"Its id or slug"`
-	PolicyID *uuid.UUID `json:"policy_id,omitempty" format:"uuid" doc:"By default, the one that the server is open to members under"`
+	PolicyID *uuid.UUID `json:"policy_id,omitempty" format:"uuid" doc:"By default, that of the opening that fits the agent's owner"`
 }
 
 // ConnectedAgent is an agent's new grants, with one configuration that holds them all.
@@ -179,14 +199,13 @@ func (g Grants) addForChoice(ctx context.Context, tx *store.Tx, choice ServerCho
 	} else if err != nil {
 		return IssuedGrant{}, err
 	}
-	if choice.PolicyID == nil && g.org.ownerFilter() == nil {
-		opening, err := tx.Opening(ctx, server.ID)
-		if errors.Is(err, store.ErrNotFound) {
-			return IssuedGrant{}, invalid("servers", "Choose a policy for %s.", server.Name)
-		} else if err != nil {
-			return IssuedGrant{}, err
+	if choice.PolicyID == nil && owner == nil {
+		openings, err := loadOpenings(ctx, tx, server.ID)
+		general := generalOpening(server.ID, openings)
+		if general == nil {
+			return IssuedGrant{}, cmp.Or(err, errChoosePolicy(server))
 		}
-		choice.PolicyID = &opening.PolicyID
+		choice.PolicyID = &general.PolicyID
 	}
 	in.PolicyID = Update[uuid.UUID]{choice.PolicyID != nil, choice.PolicyID}
 	token, hash := secret.GrantToken.New()

@@ -46,13 +46,17 @@ func (who Identity) responsibleUser() *uuid.UUID {
 	return &who.User.ID
 }
 
-// role reads the caller's role as it is now.
-func (who Identity) role(ctx context.Context, tx *store.Tx) (store.Role, error) {
+// rights reads the caller's roles and groups as they are now.
+func (who Identity) rights(ctx context.Context, tx *store.Tx) (store.Rights, error) {
 	if who.Key != nil {
-		return tx.RoleOfKey(ctx, who.Key.ID)
+		role, err := tx.RoleOfKey(ctx, who.Key.ID)
+		return store.OnlyRole(role), err
 	}
-	return tx.RoleOfUser(ctx, who.User, who.signIn)
+	return tx.RightsOfUser(ctx, who.User, who.signIn)
 }
+
+// canSignOnAgain reports whether a provider could make the caller a member without an invitation.
+func (who Identity) canSignOnAgain() bool { return who.User.SignOn != nil }
 
 // requirePerson refuses an API key.
 func (who Identity) requirePerson() error {

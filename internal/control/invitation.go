@@ -52,7 +52,7 @@ func (i Invitations) List(ctx context.Context, page store.Page) (store.List[stor
 func (i Invitations) Create(ctx context.Context, in InvitationInput) (IssuedInvitation, error) {
 	token, hash := secret.InvitationToken.New()
 	made, err := change(ctx, i.org, ManageOrg, "invitation.create", func(tx *store.Tx) (done edit[store.Invitation], _ error) {
-		if err := i.org.Members.checkAssignable(in.Role); err != nil {
+		if err := i.org.checkAssignable("role", in.Role); err != nil {
 			return done, err
 		}
 		email, expiry := normalEmail(in.Email), time.Now().Add(invitationLifetime)
@@ -115,7 +115,7 @@ func (a Accounts) Join(ctx context.Context, who Identity, token string) (store.M
 		return store.Membership{}, err
 	}
 	_, err = store.InChange(ctx, a.service.db, invited.OrgID, func(tx *store.Tx) (store.User, error) { return who.User, invited.accept(ctx, tx, who.User) })
-	return store.Membership{Organisation: invited.Organisation, Role: invited.Role}, explain(err)
+	return store.Membership{Organisation: invited.Organisation, Rights: store.OnlyRole(invited.Role)}, explain(err)
 }
 
 // SignUpInvited accepts an invitation with a new account, even while sign-up is closed.
@@ -162,11 +162,14 @@ func (i Invited) accept(ctx context.Context, tx *store.Tx, user store.User) erro
 	} else if err != nil {
 		return err
 	}
-	if err := tx.AddMember(ctx, user.ID, i.Role); errors.Is(err, store.ErrDuplicate) {
-		return refuse(Conflict, "You are in %s already.", i.Organisation.Name)
+	if err := tx.AddMember(ctx, user.ID, i.Role, i.Email != ""); errors.Is(err, store.ErrDuplicate) {
+		return refuse(Conflict, "You are in %s already. If you cannot see it, ask an admin to reactivate you.", i.Organisation.Name)
 	} else if err != nil {
 		return err
 	}
-	member := store.Member{ID: user.ID, Email: user.Email, Role: i.Role, CreatedAt: time.Now()}
+	member, err := tx.Member(ctx, user.ID)
+	if err != nil {
+		return err
+	}
 	return logChange(ctx, tx, Identity{User: user}, "member.join", edit[store.Member]{id: user.ID, name: user.Email, after: &member})
 }

@@ -13,19 +13,72 @@ import (
 // Members manages who is in the organisation, and their roles.
 type Members struct{ org *Org }
 
-// List returns the organisation's people.
-func (m Members) List(ctx context.Context, page store.Page) (store.List[store.Member], error) {
-	return read(ctx, m.org, View, func(tx *store.Tx) (store.List[store.Member], error) { return tx.Members(ctx, page) })
+// MemberInput changes a member. A nil field keeps its value.
+type MemberInput struct {
+	// Role is short for Roles with that one in it.
+	Role   *store.Role
+	Roles  *[]store.Role
+	Active *bool
 }
 
-// Holdings says, for each of these people, what a change of role or a removal could end. Only an admin
-// can ask about others.
-func (m Members) Holdings(ctx context.Context, users []uuid.UUID) (map[uuid.UUID]store.Holdings, error) {
-	need := ManageOrg
-	if len(users) == 1 && users[0] == m.org.Who.User.ID {
-		need = ViewOwn
+// List returns the organisation's people, deactivated ones too.
+func (m Members) List(ctx context.Context, filter store.MemberFilter, page store.Page) (store.List[store.Member], error) {
+	filter.Search = normalEmail(filter.Search)
+	return read(ctx, m.org, View, func(tx *store.Tx) (store.List[store.Member], error) { return tx.Members(ctx, filter, page) })
+}
+
+// neededFor is ViewOwn where ref is the caller, and otherwise forOthers.
+func (m Members) neededFor(ref string, forOthers Permission) Permission {
+	if id, err := parseID(ref); err == nil && id == m.org.Who.User.ID {
+		return ViewOwn
 	}
-	return read(ctx, m.org, need, func(tx *store.Tx) (map[uuid.UUID]store.Holdings, error) { return tx.Holdings(ctx, users) })
+	return forOthers
+}
+
+// readMember is read for something about one person, which they may see for themselves.
+func readMember[T any](ctx context.Context, m Members, forOthers Permission, ref string, query func(*store.Tx, store.Member) (T, error)) (T, error) {
+	return read(ctx, m.org, m.neededFor(ref, forOthers), func(tx *store.Tx) (none T, _ error) {
+		member, err := findMember(ctx, tx, ref)
+		if err != nil {
+			return none, err
+		}
+		return query(tx, member)
+	})
+}
+
+// Get finds a person by id.
+func (m Members) Get(ctx context.Context, ref string) (store.Member, error) {
+	return readMember(ctx, m, View, ref, func(_ *store.Tx, member store.Member) (store.Member, error) { return member, nil })
+}
+
+// WithEmail finds a person by an address that was typed.
+func (m Members) WithEmail(ctx context.Context, typed string) (store.Member, error) {
+	return read(ctx, m.org, View, func(tx *store.Tx) (store.Member, error) {
+		member, err := tx.MemberByEmail(ctx, normalEmail(typed))
+		if errors.Is(err, store.ErrNotFound) {
+			err = invalid("email", "No member has the address %q. Check it, or invite them first.", normalEmail(typed))
+		}
+		return member, err
+	})
+}
+
+// Groups lists the groups that a person has been put in.
+func (m Members) Groups(ctx context.Context, ref string, page store.Page) (store.List[store.Group], error) {
+	return readMember(ctx, m, View, ref, func(tx *store.Tx, member store.Member) (store.List[store.Group], error) {
+		return tx.Groups(ctx, &member.ID, page)
+	})
+}
+
+// Servers lists the servers that are open to a person.
+func (m Members) Servers(ctx context.Context, ref string, page store.Page) (store.List[store.OpenServer], error) {
+	return readMember(ctx, m, View, ref, func(tx *store.Tx, member store.Member) (store.List[store.OpenServer], error) {
+		return tx.OpenServers(ctx, member.ID, page)
+	})
+}
+
+// Holdings says what a change of a person's roles, or their removal, could end.
+func (m Members) Holdings(ctx context.Context, ref string) (store.Holdings, error) {
+	return readMember(ctx, m, ManageOrg, ref, func(tx *store.Tx, member store.Member) (store.Holdings, error) { return tx.Holdings(ctx, member.ID) })
 }
 
 // Admins returns the addresses of a few people who can be asked for access.
@@ -41,99 +94,58 @@ func findMember(ctx context.Context, tx *store.Tx, ref string) (store.Member, er
 	return tx.Member(ctx, id)
 }
 
-// checkAssignable checks a role that the caller would give to a person.
-func (m Members) checkAssignable(role store.Role) error {
-	if !slices.Contains(store.Roles, role) {
-		return invalid("role", "The role is %q; it must be admin, policy_manager, approver, viewer or member.", role)
-	}
-	if canApprove(role) && !m.org.Can(Approve) {
-		return refuse(Forbidden, "This API key cannot approve calls, so it cannot give the role %s, which can.", role)
-	}
-	return nil
-}
-
-func canApprove(role store.Role) bool { return role == store.RoleAdmin || role == store.RoleApprover }
-
-// SetRole changes a member's role.
-func (m Members) SetRole(ctx context.Context, ref string, role store.Role) (store.Member, error) {
+// Update sets a person's own roles, or deactivates or reactivates them. What ends with a role does not come back with it.
+func (m Members) Update(ctx context.Context, ref string, in MemberInput) (store.Member, error) {
 	return change(ctx, m.org, ManageOrg, "member.update", func(tx *store.Tx) (done edit[store.Member], _ error) {
 		before, err := findMember(ctx, tx, ref)
 		if err != nil {
 			return done, err
 		}
-		if err := m.checkAssignable(role); err != nil {
+		after := before
+		assign(&after.Active, in.Active)
+		switch {
+		case in == MemberInput{}:
+			err = invalid("roles", "Give roles, role or active.")
+		case in.Role != nil && in.Roles != nil:
+			err = invalid("role", "Give either role or roles, not both.")
+		case in.Role != nil:
+			after.OwnRoles, err = []store.Role{*in.Role}, m.org.checkAssignable("role", *in.Role)
+		case in.Roles != nil:
+			after.OwnRoles, err = store.SortedRoles(*in.Roles), m.org.checkAssignable("roles", *in.Roles...)
+		}
+		if err == nil && len(after.OwnRoles) > 1 && !slices.Equal(before.OwnRoles, after.OwnRoles) {
+			err = refuseDuringUpgrade(ctx, tx, "Several roles for one person")
+		}
+		if err != nil {
 			return done, err
 		}
-		after := before
-		after.Role = role
-		return edit[store.Member]{before.ID, before.Email, &before, &after}, changeMembership(ctx, tx, m.org.Who, before.ID, role)
+		after, err = saveMember(ctx, tx, m.org.Who, after)
+		return edit[store.Member]{before.ID, before.Email, &before, &after}, err
 	})
 }
 
 // Remove takes a person out of the organisation. Anyone may remove themselves.
 func (m Members) Remove(ctx context.Context, ref string) error {
-	need := ManageOrg
-	if id, err := parseID(ref); err == nil && id == m.org.Who.User.ID {
-		need = ViewOwn
-	}
-	_, err := change(ctx, m.org, need, "member.remove", func(tx *store.Tx) (done edit[store.Member], _ error) {
+	_, err := change(ctx, m.org, m.neededFor(ref, ManageOrg), "member.remove", func(tx *store.Tx) (done edit[store.Member], _ error) {
 		before, err := findMember(ctx, tx, ref)
 		if err != nil {
 			return done, err
 		}
-		return edit[store.Member]{id: before.ID, name: before.Email, before: &before}, changeMembership(ctx, tx, m.org.Who, before.ID, "")
+		if !m.org.Can(ManageOrg) && m.org.Who.canSignOnAgain() {
+			if err := refuseIfAccessIsSetByHand(ctx, tx, before.ID); err != nil {
+				return done, err
+			}
+		}
+		return edit[store.Member]{id: before.ID, name: before.Email, before: &before}, removeMember(ctx, tx, m.org.Who, before)
 	})
 	return err
 }
 
-// changeMembership gives a person a role or, with none, removes them. It ends whatever they hold or have
-// handed out that the role could not. It relies on the lock of [store.Tx.BeginChange].
-func changeMembership(ctx context.Context, tx *store.Tx, by Identity, user uuid.UUID, role store.Role) error {
-	before, err := tx.Member(ctx, user)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return err
+// refuseIfAccessIsSetByHand keeps someone from shedding a stricter policy by leaving and signing on again.
+func refuseIfAccessIsSetByHand(ctx context.Context, tx *store.Tx, user uuid.UUID) error {
+	set, err := tx.HasAccessSetByHand(ctx, user)
+	if set {
+		return refuse(Conflict, "An admin has set your groups or policies here, which leaving and signing on again would undo. Ask an admin to remove you.")
 	}
-	if role != store.RoleAdmin {
-		if err := endAdminRights(ctx, tx, by, user); err != nil {
-			return err
-		}
-	}
-	if before.Role == store.RoleAdmin && role == store.RoleMember {
-		if err := tx.RevokeGrantsBeyondOpenings(ctx, user); err != nil {
-			return err
-		}
-	}
-	if !roleCan(role, ConnectAgents) {
-		if err := tx.RevokeOwnerGrants(ctx, user); err != nil {
-			return err
-		}
-	}
-	if role == "" {
-		return tx.DeleteMember(ctx, user)
-	}
-	return tx.SetRole(ctx, user, role)
-}
-
-// endAdminRights ends a person's API keys and invitations, and the clients that they let use others' grants.
-func endAdminRights(ctx context.Context, tx *store.Tx, by Identity, user uuid.UUID) error {
-	if last, err := tx.IsLastAdmin(ctx, user); err != nil {
-		return err
-	} else if last {
-		return refuse(Conflict, "That would leave the organisation with no admin. Make someone else an admin first.")
-	}
-	keys, err := tx.DeleteAPIKeysOf(ctx, user)
-	if err != nil {
-		return err
-	}
-	inviters := []uuid.UUID{user}
-	for _, key := range keys {
-		inviters = append(inviters, key.ID)
-		if err := logChange(ctx, tx, by, "api_key.revoke", edit[store.APIKey]{id: key.ID, name: key.Name, before: &key}); err != nil {
-			return err
-		}
-	}
-	if err := tx.WithdrawInvitations(ctx, inviters...); err != nil {
-		return err
-	}
-	return tx.EndAuthorisationsForOthers(ctx, user)
+	return err
 }

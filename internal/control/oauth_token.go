@@ -111,7 +111,7 @@ func (in TokenRequest) spend(ctx context.Context, tx *store.Tx, held tokenClaims
 	}
 	isCode, challenge := held.Rotation == 0, sha256.Sum256([]byte(in.Verifier))
 	switch {
-	case a.ClientID != in.Client.ID, !canAuthorise(a.Role, a.UserID, grant.OwnerID), grant.ExpiresAt != nil && grant.ExpiresAt.Before(time.Now()):
+	case a.ClientID != in.Client.ID, !canChange(a.Roles, &a.UserID, grant.OwnerID), grant.ExpiresAt != nil && grant.ExpiresAt.Before(time.Now()):
 		return a, errEnded
 	case isCode && (!verifierForm.MatchString(in.Verifier) || base64.RawURLEncoding.EncodeToString(challenge[:]) != a.CodeChallenge):
 		return a, oauthRefusal("invalid_grant", "The code_verifier does not match the code_challenge.")

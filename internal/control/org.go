@@ -14,6 +14,7 @@ type Org struct {
 
 	// People.
 	Members     Members
+	Groups      Groups
 	Invitations Invitations
 	APIKeys     APIKeys
 
@@ -46,7 +47,7 @@ type Org struct {
 
 func newOrg(service *Service, who Identity, membership store.Membership) *Org {
 	o := &Org{Membership: membership, Who: who, service: service}
-	o.Members, o.Invitations, o.APIKeys = Members{o}, Invitations{o}, APIKeys{o}
+	o.Members, o.Groups, o.Invitations, o.APIKeys = Members{o}, Groups{o}, Invitations{o}, APIKeys{o}
 	o.Agents, o.Marks, o.Grants, o.Authorisations, o.Openings = Agents{o}, Marks{o}, Grants{o}, Authorisations{o}, Openings{o}
 	o.Servers, o.Connections, o.Tools = Servers{o}, Connections{o}, Tools{o}
 	o.Policies, o.Shadows, o.Replays, o.Counters = Policies{o}, Shadows{o}, Replays{o}, Counters{o}
@@ -58,7 +59,7 @@ func newOrg(service *Service, who Identity, membership store.Membership) *Org {
 func (s *Service) Organisations(ctx context.Context, who Identity) ([]store.Membership, error) {
 	if who.Key != nil {
 		org, err := store.InTx(ctx, s.db, who.Key.OrgID, func(tx *store.Tx) (store.Organisation, error) { return tx.Organisation(ctx) })
-		return []store.Membership{{Organisation: org, Role: who.Key.Role}}, explain(err)
+		return []store.Membership{{Organisation: org, Rights: store.OnlyRole(who.Key.Role)}}, explain(err)
 	}
 	return s.db.Memberships(ctx, who.User.ID)
 }

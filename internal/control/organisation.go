@@ -20,7 +20,7 @@ func (s *Service) createOrganisation(ctx context.Context, tx *store.Tx, who Iden
 	} else if most := s.Config.MaxOrganisations; most > 0 && founded > most {
 		return org, refuse(Conflict, "You have founded as many organisations as one account may (%d). Delete one, or ask the operator to raise the quota.", most)
 	}
-	if err := tx.AddMember(ctx, who.User.ID, store.RoleAdmin); err != nil {
+	if err := tx.AddMember(ctx, who.User.ID, store.RoleAdmin, false); err != nil {
 		return org, err
 	}
 	return org, logChange(ctx, tx, who, "organisation.create", edit[store.Organisation]{id: org.ID, name: name, after: &org})
@@ -57,7 +57,7 @@ func (s *Service) CreateOrganisation(ctx context.Context, who Identity, typed st
 		org, err = s.createOrganisation(ctx, tx, who, name)
 		return err
 	})
-	return store.Membership{Organisation: org, Role: store.RoleAdmin}, explain(err)
+	return store.Membership{Organisation: org, Rights: store.OnlyRole(store.RoleAdmin)}, explain(err)
 }
 
 // CanCreateOrganisation reports whether a person may create an organisation. Its admin can invite anyone, which

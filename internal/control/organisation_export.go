@@ -15,6 +15,7 @@ type Configuration struct {
 	ExportedAt   time.Time          `json:"exported_at"`
 	Organisation store.Organisation `json:"organisation"`
 	Members      []store.Member     `json:"members"`
+	Groups       []store.Group      `json:"groups"`
 	APIKeys      []store.APIKey     `json:"api_keys"`
 	Agents       []store.Agent      `json:"agents"`
 	Webhooks     []store.Webhook    `json:"webhooks"`
@@ -24,10 +25,11 @@ type Configuration struct {
 // ExportedServer is a server with what hangs on it.
 type ExportedServer struct {
 	store.Server
-	Opening  *store.Opening `json:"opening,omitempty"`
-	Tools    []ExportedTool `json:"tools"`
-	Policies []store.Policy `json:"policies"`
-	Grants   []store.Grant  `json:"grants"`
+	Opening  *GeneralOpening `json:"opening,omitempty"`
+	Openings []OpeningItem   `json:"openings"`
+	Tools    []ExportedTool  `json:"tools"`
+	Policies []store.Policy  `json:"policies"`
+	Grants   []store.Grant   `json:"grants"`
 }
 
 // ExportedTool is what people have decided about a tool.
@@ -46,7 +48,12 @@ func (o *Org) Export(ctx context.Context) (Configuration, error) {
 	}
 	defer fair.Documents().Release(o.ID, 1)
 	return read(ctx, o, ManageOrg, func(tx *store.Tx) (Configuration, error) {
-		members, membersErr := listAll(ctx, tx.Members)
+		members, membersErr := listAll(ctx, func(ctx context.Context, page store.Page) (store.List[store.Member], error) {
+			return tx.Members(ctx, store.MemberFilter{}, page)
+		})
+		groups, groupsErr := listAll(ctx, func(ctx context.Context, page store.Page) (store.List[store.Group], error) {
+			return tx.Groups(ctx, nil, page)
+		})
 		keys, keysErr := listAll(ctx, tx.APIKeys)
 		agents, agentsErr := listAll(ctx, func(ctx context.Context, page store.Page) (store.List[store.Agent], error) {
 			return tx.Agents(ctx, nil, page)
@@ -54,7 +61,7 @@ func (o *Org) Export(ctx context.Context) (Configuration, error) {
 		servers, serversErr := listAll(ctx, tx.Servers)
 		webhooks, webhooksErr := listAll(ctx, tx.Webhooks)
 		out := Configuration{
-			ExportedAt: time.Now(), Organisation: o.Organisation, Members: members, APIKeys: keys, Agents: agents,
+			ExportedAt: time.Now(), Organisation: o.Organisation, Members: members, Groups: groups, APIKeys: keys, Agents: agents,
 			Webhooks: webhooks, Servers: []ExportedServer{},
 		}
 		for _, server := range servers {
@@ -64,7 +71,7 @@ func (o *Org) Export(ctx context.Context) (Configuration, error) {
 			}
 			out.Servers = append(out.Servers, exported)
 		}
-		return out, errors.Join(membersErr, keysErr, agentsErr, serversErr, webhooksErr)
+		return out, errors.Join(membersErr, groupsErr, keysErr, agentsErr, serversErr, webhooksErr)
 	})
 }
 
@@ -81,12 +88,9 @@ func (o *Org) exportServer(ctx context.Context, tx *store.Tx, server store.Serve
 	for _, tool := range tools {
 		out.Tools = append(out.Tools, ExportedTool{tool.Name, tool.AcceptedFingerprints, tool.Override, tool.OverrideNote, tool.Paused})
 	}
-	if opening, err := tx.Opening(ctx, server.ID); err == nil {
-		out.Opening = &opening
-	} else if !errors.Is(err, store.ErrNotFound) {
-		return out, err
-	}
-	return out, errors.Join(policiesErr, grantsErr, toolsErr)
+	openings, openingsErr := loadOpenings(ctx, tx, server.ID)
+	out.Openings, out.Opening = openings, generalOpening(server.ID, openings)
+	return out, errors.Join(policiesErr, grantsErr, toolsErr, openingsErr)
 }
 
 // listAll is a whole list, which is never null in JSON.

@@ -35,16 +35,19 @@ var permissions = map[store.Role][]Permission{
 	store.RoleMember:        {ViewOwn, ConnectClients, ConnectAgents},
 }
 
-// Can reports whether the caller's role has a permission.
+// Can reports whether the caller has a permission, by any of their roles.
 func (o *Org) Can(permission Permission) bool {
 	if key := o.Who.Key; key != nil && permission == Approve && !key.CanApprove {
 		return false
 	}
-	return roleCan(o.Role, permission)
+	return RolesCan(o.Roles, permission)
 }
 
-func roleCan(role store.Role, permission Permission) bool {
-	return role == store.RoleAdmin || slices.Contains(permissions[role], permission)
+// RolesCan reports whether one of the roles has a permission.
+func RolesCan(roles []store.Role, permission Permission) bool {
+	return slices.ContainsFunc(roles, func(role store.Role) bool {
+		return role == store.RoleAdmin || slices.Contains(permissions[role], permission)
+	})
 }
 
 func (o *Org) authorise(permission Permission) error {
@@ -53,15 +56,19 @@ func (o *Org) authorise(permission Permission) error {
 		return nil
 	case o.Who.Key != nil:
 		return refuse(Forbidden, "This API key was not made to %s.", permission)
+	case len(o.Roles) == 0:
+		return refuse(Forbidden, "You have no role in this organisation. Ask an admin for one.")
+	case len(o.Roles) > 1:
+		return refuse(Forbidden, "None of your roles may %s. Ask an admin of the organisation.", permission)
 	}
 	return refuse(Forbidden, "Your role, %s, may not %s. Ask an admin of the organisation.", o.Role, permission)
 }
 
-// confirmRole checks that the caller still has the role that they entered with. They may have lost
-// it while the request sent its body, waited for its turn, or read a long reply.
+// confirmRole checks that the caller still has the roles and groups that they entered with. They may have
+// lost them while the request sent its body, waited for its turn, or read a long reply.
 func (o *Org) confirmRole(ctx context.Context, tx *store.Tx) error {
-	role, err := o.Who.role(ctx, tx)
-	if errors.Is(err, store.ErrNotFound) || err == nil && role != o.Role {
+	now, err := o.Who.rights(ctx, tx)
+	if errors.Is(err, store.ErrNotFound) || err == nil && (!slices.Equal(now.Roles, o.Roles) || !slices.Equal(now.Groups, o.Rights.Groups)) {
 		return refuse(Forbidden, "Your access has changed since this request began. Try again.")
 	}
 	return err
@@ -87,4 +94,20 @@ func (o *Org) ownerFilter() *uuid.UUID {
 func (o *Org) canSee(owner *uuid.UUID) bool {
 	only := o.ownerFilter()
 	return only == nil || owner != nil && *owner == *only
+}
+
+// CanChange reports whether the caller may change an agent with this owner, or its grants. Seeing
+// everyone's agents and connecting one's own must not add up to holding anyone's token.
+func (o *Org) CanChange(owner *uuid.UUID) bool { return canChange(o.Roles, o.self(), owner) }
+
+func canChange(roles []store.Role, user, owner *uuid.UUID) bool {
+	return RolesCan(roles, ManageGrants) || RolesCan(roles, ConnectAgents) && user != nil && owner != nil && *owner == *user
+}
+
+// ownerOfNew says whose a new agent is where the caller names no owner: an admin's are the organisation's.
+func (o *Org) ownerOfNew() *uuid.UUID {
+	if o.Can(ManageGrants) {
+		return nil
+	}
+	return o.self()
 }

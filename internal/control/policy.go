@@ -218,7 +218,7 @@ func (p Policies) Delete(ctx context.Context, serverRef, id string) error {
 		if err != nil {
 			return done, err
 		}
-		if err := refuseIfOpenUnder(ctx, tx, server.ID, before.ID); err != nil {
+		if err := refuseIfOpenUnder(ctx, tx, before); err != nil {
 			return done, err
 		}
 		if err := refuseIfShadow(ctx, tx, before); err != nil {

@@ -9,6 +9,10 @@ const (
 	maxPolicies        = 10_000
 	maxPolicyMebibytes = 32
 	maxAgents          = 200_000
+	maxGroups          = 20_000
+	maxGroupMembers    = 1_000_000
+	// maxOpenings is for each server.
+	maxOpenings = 1000
 	// maxAuthorisations is for each person.
 	maxAuthorisations = 1000
 )

@@ -7,11 +7,11 @@ import (
 	"github.com/toolgate/toolgate/store"
 )
 
-// findVisible finds a server as the caller may see it. For a member, a closed one does not exist.
+// findVisible finds a server as the caller may see it. For a member, one that is not open to them does not exist.
 func (s Servers) findVisible(ctx context.Context, tx *store.Tx, ref string) (store.Server, error) {
 	server, err := tx.Server(ctx, ref)
 	if err == nil && !s.org.Can(View) {
-		_, err = tx.Opening(ctx, server.ID)
+		_, err = tx.OpenServer(ctx, s.org.Who.User.ID, server.ID)
 	}
 	if err != nil {
 		return store.Server{}, err
@@ -23,7 +23,9 @@ func (s Servers) findVisible(ctx context.Context, tx *store.Tx, ref string) (sto
 func (s Servers) listVisible(ctx context.Context, tx *store.Tx, page store.Page) (store.List[store.Server], error) {
 	list := tx.Servers
 	if !s.org.Can(View) {
-		list = tx.OpenServers
+		list = func(ctx context.Context, page store.Page) (store.List[store.Server], error) {
+			return tx.ServersOpenTo(ctx, s.org.Who.User.ID, page)
+		}
 	}
 	servers, err := list(ctx, page)
 	for i, server := range servers.Items {

@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -21,20 +22,9 @@ func (s SignOn) provision(ctx context.Context, person providerClaims) (store.Use
 	if err != nil {
 		return user, err
 	}
-	memberships, err := s.service.db.Memberships(ctx, user.ID)
-	if err != nil {
-		return user, err
-	}
-	held := map[string]store.Role{}
-	for _, membership := range memberships {
-		held[membership.Slug] = membership.Role
-	}
 	for slug, role := range roles {
-		if held[slug] == role {
-			continue
-		}
 		// An organisation may not exist yet, and its last admin stays.
-		err := s.setMappedRole(ctx, user, slug, held[slug], role)
+		err := s.setMappedRole(ctx, user, slug, role)
 		if _, refused := errors.AsType[*Error](err); err != nil && !refused && !errors.Is(err, store.ErrNotFound) {
 			return user, err
 		}
@@ -63,19 +53,37 @@ func (s SignOn) linkOrCreateAccount(ctx context.Context, person providerClaims, 
 	return user, s.service.db.CreateUser(ctx, user, false, uuid.Nil, func(*store.Tx) error { return nil })
 }
 
-type mappedRole struct {
-	Role store.Role `json:"role"`
-}
-
-// setMappedRole needs no permission: the mapping is the operator's.
-func (s SignOn) setMappedRole(ctx context.Context, user store.User, slug string, before, after store.Role) error {
+// setMappedRole makes a role the person's only own one or, with none, removes them. It needs no permission:
+// the mapping is the operator's. Someone whom an admin has deactivated stays so.
+func (s SignOn) setMappedRole(ctx context.Context, user store.User, slug string, role store.Role) error {
 	org, err := s.service.db.OrgForSlug(ctx, slug)
 	if err != nil {
 		return err
 	}
 	who := Identity{User: user}
-	_, err = commit(ctx, s.service, org, who, "member.sign_on", func(tx *store.Tx) (edit[mappedRole], error) {
-		return edit[mappedRole]{user.ID, user.Email, &mappedRole{before}, &mappedRole{after}}, changeMembership(ctx, tx, who, user.ID, after)
+	_, err = commit(ctx, s.service, org, who, "member.sign_on", func(tx *store.Tx) (edit[store.Member], error) {
+		done := edit[store.Member]{id: user.ID, name: user.Email}
+		member, err := tx.Member(ctx, user.ID)
+		switch {
+		case errors.Is(err, store.ErrNotFound) && role != "":
+			if err = tx.AddMember(ctx, user.ID, role, true); err == nil {
+				member, err = tx.Member(ctx, user.ID)
+			}
+			done.after = &member
+			return done, err
+		case err != nil:
+			return done, err
+		case !member.Active || member.EmailVerified && slices.Equal(member.OwnRoles, []store.Role{role}):
+			return done, errUnchanged
+		}
+		done.before = new(member)
+		if role == "" {
+			return done, removeMember(ctx, tx, who, member)
+		}
+		member.OwnRoles, member.EmailVerified = []store.Role{role}, true
+		member, err = saveMember(ctx, tx, who, member)
+		done.after = &member
+		return done, err
 	})
 	return err
 }

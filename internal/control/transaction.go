@@ -65,6 +65,9 @@ func change[T any](ctx context.Context, o *Org, need Permission, action string, 
 	return commit(ctx, o.service, o.ID, o.Who, action, withRoleCheck(ctx, o, apply))
 }
 
+// errUnchanged is for a change to return when it finds nothing to do. It is then neither logged nor announced.
+var errUnchanged = errors.New("nothing has changed")
+
 // commit makes a change, records it and announces it, all or nothing. It returns the thing as it now is.
 func commit[T any](ctx context.Context, s *Service, org uuid.UUID, who Identity, action string, apply func(*store.Tx) (edit[T], error)) (result T, _ error) {
 	var done edit[T]
@@ -78,10 +81,11 @@ func commit[T any](ctx context.Context, s *Service, org uuid.UUID, who Identity,
 		}
 		return version, logChange(ctx, tx, who, action, done)
 	})
-	if err != nil {
+	if err == nil {
+		s.changed(version)
+	} else if !errors.Is(err, errUnchanged) {
 		return result, explain(err)
 	}
-	s.changed(version)
 	assign(&result, done.after)
 	return result, nil
 }

@@ -21,7 +21,7 @@ func TestEveryUseCaseOfAnOrganisationAuthorisesFirst(t *testing.T) {
 	t.Parallel()
 	service := New(Dependencies{})
 	service.Stopping = func() bool { return false }
-	org := reflect.ValueOf(newOrg(service, Identity{}, store.Membership{Role: "no role"}))
+	org := reflect.ValueOf(newOrg(service, Identity{}, store.Membership{Rights: store.OnlyRole("no role")}))
 	resources := []reflect.Value{org}
 	for field, value := range org.Elem().Fields() {
 		if field.Name == field.Type.Name() && !field.Anonymous {

@@ -1,0 +1,97 @@
+package store
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+)
+
+// FollowOpenings gives each grant of a person the policy of the opening that fits them, unless an admin chose
+// its policy. Where no opening fits, the grants and the choice end, apart from what an admin chose for themselves.
+// It looks at one server, or at some people, or with neither at all.
+func (tx *Tx) FollowOpenings(ctx context.Context, server *uuid.UUID, users []uuid.UUID) error {
+	const within = `m.org_id = $1 AND ($2::uuid IS NULL OR held.server_id = $2) AND ($3::uuid[] IS NULL OR m.user_id = ANY ($3))`
+	type move struct {
+		ID       uuid.UUID
+		PolicyID *uuid.UUID
+	}
+	moves, err := many[move](ctx, tx.conn, `
+		SELECT held.id, fit.policy_id
+		FROM members m CROSS JOIN LATERAL (
+			SELECT g.id, g.server_id, g.policy_id, coalesce(g.policy_chosen, m.role = 'admin') AS chosen
+			FROM agents a CROSS JOIN LATERAL (SELECT * FROM grants WHERE agent_id = a.id AND revoked_at IS NULL OFFSET 0) g
+			WHERE a.org_id = $1 AND a.owner_id = m.user_id OFFSET 0) held
+			LEFT JOIN LATERAL `+fittingOpening("held.server_id")+` fit ON true
+		WHERE `+within+` AND CASE WHEN fit.policy_id IS NULL THEN NOT (held.chosen AND m.role = 'admin')
+			ELSE NOT held.chosen AND held.policy_id IS DISTINCT FROM fit.policy_id END`, tx.org, server, users)
+	if err != nil {
+		return err
+	}
+	ended, moved := []uuid.UUID{}, map[uuid.UUID][]uuid.UUID{}
+	for _, grant := range moves {
+		if grant.PolicyID == nil {
+			ended = append(ended, grant.ID)
+		} else {
+			moved[*grant.PolicyID] = append(moved[*grant.PolicyID], grant.ID)
+		}
+	}
+	for policy, grants := range moved {
+		if err := exec(ctx, tx.conn, `UPDATE grants SET policy_id = $3 WHERE org_id = $1 AND id = ANY ($2)`, tx.org, grants, policy); err != nil {
+			return err
+		}
+	}
+	if err := tx.RevokeGrants(ctx, ended...); err != nil {
+		return err
+	}
+	return exec(ctx, tx.conn, `
+		DELETE FROM policy_choices held USING members m
+		WHERE held.org_id = $1 AND m.user_id = held.user_id AND `+within+` AND NOT EXISTS `+fittingOpening("held.server_id"), tx.org, server, users)
+}
+
+// ChoosePolicy has a person's new grants on a server start under a policy, or under none. An admin
+// chooses for each grant of their own, so nothing is kept for one.
+func (tx *Tx) ChoosePolicy(ctx context.Context, server, user uuid.UUID, policy *uuid.UUID) error {
+	return exec(ctx, tx.conn, `
+		INSERT INTO policy_choices (org_id, server_id, user_id, policy_id)
+		SELECT $1, $2, user_id, $4 FROM members WHERE org_id = $1 AND user_id = $3 AND role <> 'admin'
+		ON CONFLICT (server_id, user_id) DO UPDATE SET policy_id = $4`, tx.org, server, user, policy)
+}
+
+// ForgetPolicyChoice has all of a person's grants on a server follow the openings again, at [Tx.FollowOpenings].
+func (tx *Tx) ForgetPolicyChoice(ctx context.Context, server, user uuid.UUID) error {
+	return execOne(ctx, tx.conn, `
+		WITH freed AS (UPDATE grants g SET policy_chosen = false FROM agents a
+			WHERE g.org_id = $1 AND g.server_id = $2 AND g.revoked_at IS NULL AND a.id = g.agent_id AND a.owner_id = $3)
+		DELETE FROM policy_choices WHERE org_id = $1 AND server_id = $2 AND user_id = $3`, tx.org, server, user)
+}
+
+// ChosenFor returns the addresses of a few of the people for whom an admin chose a policy.
+func (tx *Tx) ChosenFor(ctx context.Context, saved Policy) ([]string, error) {
+	return scalar[[]string](ctx, tx.conn, `SELECT ARRAY(
+		SELECT u.email FROM policy_choices c JOIN users u ON u.id = c.user_id WHERE c.org_id = $1 AND c.server_id = $2 AND c.policy_id = $3 ORDER BY 1 LIMIT 5)`,
+		tx.org, saved.ServerID, saved.ID)
+}
+
+// beyondOpening holds for a grant, g, that its owner, m, could not have made as a member.
+var beyondOpening = `(g.labels <> '{}' OR EXISTS (SELECT FROM credentials WHERE grant_id = g.id) OR NOT EXISTS (
+	SELECT FROM ` + fittingOpening("g.server_id") + ` fit LEFT JOIN policy_choices c ON c.server_id = g.server_id AND c.user_id = m.user_id
+	WHERE g.policy_chosen IS FALSE OR g.policy_id IS NOT DISTINCT FROM CASE WHEN c.user_id IS NULL THEN fit.policy_id ELSE c.policy_id END))`
+
+// LimitToOpenings is for someone who has ceased to be an admin. It ends their grants that a member
+// could not have made, and forgets that they chose the policies of the rest.
+func (tx *Tx) LimitToOpenings(ctx context.Context, owner uuid.UUID) error {
+	err := tx.revokeGrants(ctx, `a.owner_id = $2 AND EXISTS (SELECT FROM members m WHERE m.org_id = $1 AND m.user_id = $2 AND `+beyondOpening+`)`, owner)
+	if err != nil {
+		return err
+	}
+	return exec(ctx, tx.conn, `
+		UPDATE grants g SET policy_chosen = false FROM agents a WHERE g.org_id = $1 AND g.revoked_at IS NULL AND a.id = g.agent_id AND a.owner_id = $2
+			AND NOT EXISTS (SELECT FROM policy_choices WHERE server_id = g.server_id AND user_id = $2)`, tx.org, owner)
+}
+
+// OwnerPaused reports whether one of a person's agents is paused, or one of their grants on a server.
+func (tx *Tx) OwnerPaused(ctx context.Context, owner, server uuid.UUID) (bool, error) {
+	return scalar[bool](ctx, tx.conn, `
+		SELECT EXISTS (SELECT FROM agents a WHERE org_id = $1 AND owner_id = $2 AND (paused OR
+			EXISTS (SELECT FROM grants g WHERE g.agent_id = a.id AND g.server_id = $3 AND g.paused AND g.revoked_at IS NULL)))`, tx.org, owner, server)
+}
