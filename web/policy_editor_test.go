@@ -101,6 +101,14 @@ func TestThePolicyEditor(t *testing.T) {
 		return stack.Policy{Resource: resource}, page.load(200, "GET /orgs/"+team.Slug+"/servers/"+server.Slug+"/policies/"+resource.ID, "")
 	}
 
+	t.Run("asks who", func(t *testing.T) {
+		policy, page := open(t, cappedRefunds)
+		page.send(200, "intent", "open:tools:refund").send(303, "part/approval.groups", "finance, 2024",
+			"condition.effect", "/approve_if/-", "condition.path", "user.groups", "condition.op", "not_in", "condition.value", "staff, 7")
+		policy.Get("").Has("document.tools.refund.approval.groups", `["finance","2024"]`,
+			"document.tools.refund.approve_if.0.path", "user.groups", "document.tools.refund.approve_if.0.value", `["staff","7"]`)
+	})
+
 	t.Run("keeps the other parts", func(t *testing.T) {
 		policy, page := open(t, cappedRefunds)
 		page.send(303, "action:tools:refund", "require_approval", "max:tools:refund", "5")

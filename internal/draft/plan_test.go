@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/toolgate/toolgate/internal/mcp"
 	"github.com/toolgate/toolgate/policy"
 )
 
@@ -160,6 +161,18 @@ func TestARuleLeavesTheRestAsItWasWritten(t *testing.T) {
 		}
 		if plan.After != "Calls are allowed. The limit is 10 calls a minute per grant." || len(plan.Loosens) != 1 {
 			t.Errorf("%q, %q", plan.After, plan.Loosens)
+		}
+	}
+}
+
+func TestARuleKeepsTheApproversOfThoseThatItCopies(t *testing.T) {
+	t.Parallel()
+	const document = `{"version":1,"default":"deny","tools":{
+		"p*":{"action":"require_approval","approval":{"groups":["finance","legal"]}},"*y":{"approval":%s}}}`
+	for terms, want := range map[string]string{`{"wait":1}`: `"groups":["finance","legal"]`, `{"groups":["Legal"]}`: `"groups":["legal"]`, `{"groups":["sales"]}`: "none in common"} {
+		plan, err := PlanRule(fmt.Appendf(nil, document, terms), "", subjectFor(policy.Tool{Name: "pay"}, tenAMinute))
+		if got := fmt.Sprint(string(children(mcp.Value(plan.Document)).Object(Tools).Get("pay")), err); !strings.Contains(got, want) {
+			t.Errorf("with %s, got %s", terms, got)
 		}
 	}
 }

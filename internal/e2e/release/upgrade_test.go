@@ -157,7 +157,8 @@ func (r restored) useApprovals(t *testing.T) {
 	agent.Call("delete_job", `{"job":"approved"}`).Decided("allowed")
 	agent.Call("delete_job", `{"job":"rejected"}`).Decided("approval_rejected")
 	agent.Call("delete_job", `{"job":"waiting"}`).Decided("approval_pending").Says(r.WaitingApproval)
-	r.acme(t, r.APIKey).Expect(http.StatusOK, "POST /approvals/"+r.WaitingApproval+"/approve", "{}")
+	r.acme(t, r.APIKey).Expect(http.StatusOK, "POST /approvals/"+r.WaitingApproval+"/approve", "{}").
+		Has("agent_id", r.AgentID, "server_slug", "jobs", "user_email", r.acme(t, r.APIKey).Get("/agents/"+r.AgentID).Text("owner"))
 	agent.Call("delete_job", `{"job":"waiting"}`).Decided("allowed")
 }
 
