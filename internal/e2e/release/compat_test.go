@@ -44,6 +44,13 @@ func TestAReleasedNodeKeepsServingAfterTheMigration(t *testing.T) {
 	r.serve(t, releaseBinary(t))
 	output(t, exec.Command(testenv.Binary(t), "migrate", "--database-url", r.database))
 	r.use(t, releaseBinary(t))
+
+	today := r.installation
+	today.address = testenv.FreeAddress(t)
+	today.serve(t, testenv.Binary(t))
+	acme := today.acme(t, r.APIKey)
+	policy := acme.Get("/servers/jobs/policies").Text("items.0.id")
+	acme.Expect(http.StatusConflict, "PUT /servers/jobs/openings", stack.Fields{"items": []stack.Fields{{"group_id": acme.Group("Staff").ID, "policy_id": policy}}}).Says("earlier release")
 }
 
 func TestAReleasedBridgeConnectsToTodaysNode(t *testing.T) {
