@@ -33,16 +33,24 @@ func (db *DB) Memberships(ctx context.Context, user uuid.UUID) ([]Membership, er
 	})
 }
 
-// AddMember puts a user in the organisation. Their address counts as verified there if the caller
-// has verified it, or the installation's provider has.
+// AddMember puts a user in the organisation, or gives [ErrDuplicate] if a member has their address.
+// That counts as verified there if the caller has verified it, or the installation's provider has.
 func (tx *Tx) AddMember(ctx context.Context, user uuid.UUID, role Role, emailVerified bool) error {
 	if err := exec(ctx, tx.conn, `INSERT INTO members (org_id, user_id, role) VALUES ($1, $2, $3)`, tx.org, user, role); err != nil {
 		return err
 	}
 	// Row security shows the user only now that they are a member.
-	return exec(ctx, tx.conn, `
-		UPDATE members SET email_verified = $3 OR (SELECT sign_on IS NOT NULL FROM users WHERE id = $2) WHERE org_id = $1 AND user_id = $2`,
-		tx.org, user, emailVerified)
+	email, err := scalar[string](ctx, tx.conn, `
+		UPDATE members m SET email_verified = $3 OR u.sign_on IS NOT NULL FROM users u
+		WHERE m.org_id = $1 AND m.user_id = $2 AND u.id = $2 RETURNING u.email`, tx.org, user, emailVerified)
+	if err != nil {
+		return err
+	}
+	holders, err := many[Member](ctx, tx.conn, selectMembers+withEmail, tx.org, email)
+	if len(holders) > 1 {
+		return ErrDuplicate
+	}
+	return err
 }
 
 // Member is a person in an organisation.
@@ -53,6 +61,7 @@ type Member struct {
 	OwnRoles      []Role    `json:"own_roles" doc:"The roles that they hold whatever their groups"`
 	Active        bool      `json:"active"`
 	EmailVerified bool      `json:"email_verified" doc:"Whether anything but their own typing says that the address is theirs"`
+	OwnedAccount  bool      `json:"owned_account" doc:"The organisation's provider or directory made the account, which has no password and is in no other organisation"`
 	CreatedAt     time.Time `json:"created_at" doc:"When they joined"`
 }
 
@@ -63,8 +72,12 @@ type MemberFilter struct {
 	Search string
 }
 
-const selectMembers = `SELECT u.id, u.email, m.role, m.roles, m.groups, m.own_roles, m.active, m.email_verified, m.created_at
+const selectMembers = `SELECT u.id, u.email, m.role, m.roles, m.groups, m.own_roles, m.active, m.email_verified, m.created_at,
+		u.owner_org_id IS NOT NULL AS owned_account
 	FROM members m JOIN users u ON u.id = m.user_id WHERE m.org_id = $1 `
+
+// withEmail names both kinds of account, so that each one's index is used.
+const withEmail = `AND (u.email = $2 AND u.owner_org_id IS NULL OR u.email = $2 AND u.owner_org_id = $1)`
 
 // Members lists the organisation's people, by address.
 func (tx *Tx) Members(ctx context.Context, filter MemberFilter, page Page) (List[Member], error) {
@@ -82,7 +95,7 @@ func (tx *Tx) Member(ctx context.Context, user uuid.UUID) (Member, error) {
 
 // MemberByEmail finds a member by a lower-case address.
 func (tx *Tx) MemberByEmail(ctx context.Context, email string) (Member, error) {
-	return one[Member](ctx, tx.conn, selectMembers+`AND u.email = $2`, tx.org, email)
+	return one[Member](ctx, tx.conn, selectMembers+withEmail, tx.org, email)
 }
 
 // AdminEmails returns the addresses of the longest-serving admins.

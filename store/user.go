@@ -20,12 +20,14 @@ type User struct {
 	// SignOn is the issuer and subject by which an identity provider knows the user.
 	SignOn *string `json:"-"`
 	Epoch  int     `json:"-"`
+	// OwnerOrgID is set for an account that an organisation's provider or directory made.
+	OwnerOrgID *uuid.UUID `json:"-"`
 	// EndedSignIns has, by id, when the token of each sign-in that has been ended expires.
 	EndedSignIns map[string]int64 `json:"-"`
 	CreatedAt    time.Time        `json:"created_at"`
 }
 
-const userColumns = `id, email, password_hash, sign_on, epoch, ended_sign_ins, created_at`
+const userColumns = `id, email, password_hash, sign_on, epoch, owner_org_id, ended_sign_ins, created_at`
 
 // User finds a user by id.
 func (db *DB) User(ctx context.Context, id uuid.UUID) (User, error) {
@@ -34,7 +36,7 @@ func (db *DB) User(ctx context.Context, id uuid.UUID) (User, error) {
 	})
 }
 
-// UserByEmail finds a user by a lower-case address.
+// UserByEmail finds a user by a lower-case address, among those that no organisation owns.
 func (db *DB) UserByEmail(ctx context.Context, email string) (User, error) {
 	return db.userBy(ctx, `SELECT account_for_email($1)`, email)
 }

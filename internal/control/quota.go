@@ -11,6 +11,7 @@ const (
 	maxAgents          = 200_000
 	maxGroups          = 20_000
 	maxGroupMembers    = 1_000_000
+	maxOwnedAccounts   = 200_000
 	// maxOpenings is for each server.
 	maxOpenings = 1000
 	// maxAuthorisations is for each person.
