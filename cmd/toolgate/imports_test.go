@@ -15,7 +15,7 @@ var layers = [][]string{
 	{"internal/mcp", "internal/textdiff", "internal/risk", "internal/redact", "internal/draft"},
 	{"internal/config", "internal/secret", "internal/fair", "internal/wait", "internal/egress", "internal/telemetry"},
 	{"migrations", "store"},
-	{"internal/limit", "internal/tunnel", "internal/upstream"},
+	{"internal/limit", "internal/tunnel", "internal/upstream", "internal/issuer"},
 	{"internal/judge", "internal/catalogue", "internal/approval", "internal/audit", "internal/webhook", "internal/replay"},
 	{"gateway/internal/handle", "gateway/internal/access", "gateway/internal/shadow"},
 	{"gateway/internal/admit"},

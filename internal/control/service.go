@@ -12,6 +12,7 @@ import (
 	"github.com/toolgate/toolgate/internal/config"
 	"github.com/toolgate/toolgate/internal/egress"
 	"github.com/toolgate/toolgate/internal/fair"
+	"github.com/toolgate/toolgate/internal/issuer"
 	"github.com/toolgate/toolgate/internal/limit"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/tunnel"
@@ -42,6 +43,7 @@ type Service struct {
 	marks         limit.Marks
 	rebuilder     limit.Rebuilder
 	documents     clientDocuments
+	issuers       *issuer.Cache
 	scans         fair.Pool
 	exports       fair.Pool
 	tails         tails
@@ -67,7 +69,7 @@ type Dependencies struct {
 // New returns the control plane.
 func New(deps Dependencies) *Service {
 	s := &Service{Config: deps.Config, documents: newClientDocuments(deps.Guard), db: deps.DB, keys: deps.Keys,
-		guard: deps.Guard, localAttempts: limit.NewMemory(time.Now),
+		guard: deps.Guard, issuers: issuer.NewCache(deps.Guard), localAttempts: limit.NewMemory(time.Now),
 		Gate: fair.NewGate(), scans: fair.Pool{Capacity: scansAtOnce, PerOrg: 1}, exports: fair.Pool{Capacity: max(2, fair.Memory()/8/exportBytes)},
 		tails:     tails{streams: fair.Pool{Capacity: fair.Memory() / 8 / tailBytes, PerOrg: maxTails}},
 		upstreams: deps.Upstreams, bridges: deps.Bridges, catalogues: deps.Catalogues,
