@@ -62,6 +62,7 @@ func mount(r chi.Router, service *control.Service, log *slog.Logger) *huma.OpenA
 		memberRoutes(org.tagged("Members"))
 		groupRoutes(org.tagged("Groups"))
 		invitationRoutes(public.tagged("Members"), signedIn.tagged("Members"), org.tagged("Members"))
+		providerRoutes(org.tagged("Sign-on"))
 		keyRoutes(org.tagged("API keys"))
 		serverRoutes(org.tagged("Servers"))
 		connectionRoutes(public.tagged("Servers"), org.tagged("Servers"))

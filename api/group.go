@@ -22,8 +22,9 @@ type inGroupMember struct {
 }
 
 type newGroup struct {
-	Name  string       `json:"name"`
-	Roles []store.Role `json:"roles,omitempty" doc:"Its members hold these beside their own"`
+	Name       string       `json:"name"`
+	Roles      []store.Role `json:"roles,omitempty" doc:"Its members hold these beside their own"`
+	ExternalID string       `json:"external_id,omitempty" doc:"With one, people join it by signing on with this value among their groups"`
 }
 
 type groupEdit struct {
@@ -39,7 +40,7 @@ func groupRoutes(rs routes) {
 		InOrg
 		Body newGroup
 	}) (store.Group, error) {
-		return org(ctx).Groups.Create(ctx, control.GroupInput{Name: &in.Body.Name, Roles: &in.Body.Roles})
+		return org(ctx).Groups.Create(ctx, control.GroupInput{Name: &in.Body.Name, Roles: &in.Body.Roles, ExternalID: in.Body.ExternalID})
 	})
 	handle(rs, get(groupPath, "Get a group"), func(ctx context.Context, in *InGroup) (store.Group, error) {
 		return org(ctx).Groups.Get(ctx, in.Group)
@@ -48,7 +49,7 @@ func groupRoutes(rs routes) {
 		InGroup
 		Body groupEdit
 	}) (store.Group, error) {
-		return org(ctx).Groups.Update(ctx, in.Group, control.GroupInput(in.Body))
+		return org(ctx).Groups.Update(ctx, in.Group, control.GroupInput{Name: in.Body.Name, Roles: in.Body.Roles})
 	})
 	handleDelete(rs, groupPath, "Delete a group", func(ctx context.Context, in *InGroup) error {
 		return org(ctx).Groups.Delete(ctx, in.Group)

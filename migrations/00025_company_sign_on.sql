@@ -28,12 +28,13 @@ CREATE TABLE identity_providers (
 );
 
 CREATE TABLE identities (
-  org_id  uuid NOT NULL REFERENCES organisations ON DELETE CASCADE,
+  org_id  uuid NOT NULL,
   issuer  text NOT NULL,
   subject text NOT NULL,
-  user_id uuid NOT NULL REFERENCES users ON DELETE CASCADE,
+  user_id uuid NOT NULL,
   PRIMARY KEY (org_id, issuer, subject),
-  UNIQUE (user_id, org_id, issuer)
+  UNIQUE (org_id, user_id, issuer),
+  FOREIGN KEY (org_id, user_id) REFERENCES members ON DELETE CASCADE
 );
 
 CALL isolate('identity_providers');
@@ -44,3 +45,7 @@ USING (EXISTS (SELECT FROM members WHERE org_id = identity_providers.org_id AND 
 -- Whether the installation's provider gave the role, and so may take it away. An invitation's stays.
 ALTER TABLE members ADD role_mapped boolean NOT NULL DEFAULT false;
 UPDATE members SET role_mapped = true WHERE EXISTS (SELECT FROM users WHERE id = user_id AND sign_on IS NOT NULL);
+
+CREATE INDEX ON invitations (email);
+CREATE FUNCTION orgs_inviting(address text) RETURNS uuid[] LANGUAGE sql STABLE SECURITY DEFINER
+RETURN ARRAY(SELECT DISTINCT org_id FROM invitations WHERE email = address AND expires_at > now() LIMIT 20);

@@ -61,12 +61,12 @@ func (tx *Tx) NoteSignOn(ctx context.Context, p IdentityProvider, failure string
 		WHERE org_id = $1 AND issuer = $2 AND client_id = $3`, tx.org, p.Issuer, p.ClientID, failure)
 }
 
-// UserWithIdentity finds whom the organisation's provider knows as subject. They may have been removed since.
+// UserWithIdentity finds whom the organisation's provider knows as subject.
 func (tx *Tx) UserWithIdentity(ctx context.Context, issuer, subject string) (uuid.UUID, error) {
 	return scalar[uuid.UUID](ctx, tx.conn, `SELECT user_id FROM identities WHERE org_id = $1 AND issuer = $2 AND subject = $3`, tx.org, issuer, subject)
 }
 
-// HasIdentity reports whether a user has signed on through the organisation's present provider.
+// HasIdentity reports whether a user is linked to the organisation's present provider.
 func (tx *Tx) HasIdentity(ctx context.Context, user uuid.UUID) (bool, error) {
 	return scalar[bool](ctx, tx.conn, `SELECT EXISTS (
 		SELECT FROM identities JOIN identity_providers USING (org_id, issuer) WHERE org_id = $1 AND user_id = $2)`, tx.org, user)
@@ -102,4 +102,14 @@ func (tx *Tx) CountOwnedAccounts(ctx context.Context) (int, error) {
 // GroupWithExternalID finds the group that the directory or the provider knows by an id.
 func (tx *Tx) GroupWithExternalID(ctx context.Context, id string) (Group, error) {
 	return one[Group](ctx, tx.conn, selectGroups+`AND g.external_id = $2`, tx.org, id)
+}
+
+// HasSignOnGroups reports whether any group gets its people from the provider's claim.
+func (tx *Tx) HasSignOnGroups(ctx context.Context) (bool, error) {
+	return scalar[bool](ctx, tx.conn, `SELECT EXISTS (SELECT FROM groups WHERE org_id = $1 AND source = 'sso' AND deleted_at IS NULL)`, tx.org)
+}
+
+// HasAdminWithOwnAccount reports whether some admin's account does not depend on the organisation's provider.
+func (tx *Tx) HasAdminWithOwnAccount(ctx context.Context) (bool, error) {
+	return scalar[bool](ctx, tx.conn, `SELECT EXISTS (`+selectMembers+`AND m.role = 'admin' AND u.owner_org_id IS NULL)`, tx.org)
 }

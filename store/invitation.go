@@ -59,3 +59,13 @@ func (tx *Tx) DeleteInvitation(ctx context.Context, id uuid.UUID) (Invitation, e
 func (tx *Tx) WithdrawInvitations(ctx context.Context, inviters ...uuid.UUID) error {
 	return exec(ctx, tx.conn, `DELETE FROM invitations WHERE org_id = $1 AND inviter_id = ANY ($2)`, tx.org, inviters)
 }
+
+// InvitationFor finds the newest open invitation that is confined to an address.
+func (tx *Tx) InvitationFor(ctx context.Context, email string) (Invitation, error) {
+	return one[Invitation](ctx, tx.conn, selectInvitations+`AND email = $2 AND email <> '' ORDER BY id DESC LIMIT 1`, tx.org, email)
+}
+
+// OrgsInviting returns some of the organisations that have such an invitation.
+func (db *DB) OrgsInviting(ctx context.Context, email string) ([]uuid.UUID, error) {
+	return askForStranger[[]uuid.UUID](ctx, db, `SELECT orgs_inviting($1)`, email)
+}

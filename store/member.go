@@ -22,13 +22,17 @@ func OnlyRole(role Role) Rights { return Rights{role, []Role{role}, []string{}} 
 type Membership struct {
 	Organisation
 	Rights
+	SignOnRequired bool `json:"sso_required" doc:"A sign-in with a password does not open it"`
 }
+
+const signOnRequired = `EXISTS (SELECT FROM identity_providers WHERE org_id = m.org_id AND required)`
 
 // Memberships lists the organisations that a user is active in, by the time of joining.
 func (db *DB) Memberships(ctx context.Context, user uuid.UUID) ([]Membership, error) {
 	return asAccount(ctx, db, user, func(conn pgx.Tx) ([]Membership, error) {
 		return many[Membership](ctx, conn, `
-			SELECT o.id, o.name, o.slug, o.version, o.created_at, m.role, m.roles, m.groups FROM members m JOIN organisations o ON o.id = m.org_id
+			SELECT o.id, o.name, o.slug, o.version, o.created_at, m.role, m.roles, m.groups, `+signOnRequired+` AS sign_on_required
+			FROM members m JOIN organisations o ON o.id = m.org_id
 			WHERE m.user_id = $1 AND m.active ORDER BY m.created_at`, user)
 	})
 }
@@ -63,6 +67,8 @@ type Member struct {
 	EmailVerified bool      `json:"email_verified" doc:"Whether anything but their own typing says that the address is theirs"`
 	OwnedAccount  bool      `json:"owned_account" doc:"The organisation's provider or directory made the account, which has no password and is in no other organisation"`
 	CreatedAt     time.Time `json:"created_at" doc:"When they joined"`
+	// RoleMapped says that the installation's provider gave their role, and may take it away.
+	RoleMapped bool `json:"-"`
 }
 
 // MemberFilter narrows a list of members. A zero field matches all.
@@ -72,7 +78,7 @@ type MemberFilter struct {
 	Search string
 }
 
-const selectMembers = `SELECT u.id, u.email, m.role, m.roles, m.groups, m.own_roles, m.active, m.email_verified, m.created_at,
+const selectMembers = `SELECT u.id, u.email, m.role, m.roles, m.groups, m.own_roles, m.active, m.email_verified, m.role_mapped, m.created_at,
 		u.owner_org_id IS NOT NULL AS owned_account
 	FROM members m JOIN users u ON u.id = m.user_id WHERE m.org_id = $1 `
 
@@ -103,17 +109,19 @@ func (tx *Tx) AdminEmails(ctx context.Context, limit int) ([]string, error) {
 	return scalar[[]string](ctx, tx.conn, `SELECT ARRAY(SELECT email FROM (`+selectMembers+`AND m.role = 'admin' ORDER BY m.created_at LIMIT $2) admins)`, tx.org, limit)
 }
 
-// RightsOfUser returns an active member's rights, unless the sign-in has ended since user was read.
-func (tx *Tx) RightsOfUser(ctx context.Context, user User, signIn string) (Rights, error) {
+// RightsOfUser returns an active member's rights, unless the sign-in has ended since user was read,
+// or was by a password that does not open the organisation.
+func (tx *Tx) RightsOfUser(ctx context.Context, user User, signIn string, byPassword bool) (Rights, error) {
 	return one[Rights](ctx, tx.conn, `
 		SELECT m.role, m.roles, m.groups FROM members m JOIN users u ON u.id = m.user_id
-		WHERE m.org_id = $1 AND u.id = $2 AND m.active AND u.epoch = $3 AND NOT u.ended_sign_ins ? $4`, tx.org, user.ID, user.Epoch, signIn)
+		WHERE m.org_id = $1 AND u.id = $2 AND m.active AND u.epoch = $3 AND NOT u.ended_sign_ins ? $4 AND NOT ($5 AND `+signOnRequired+`)`,
+		tx.org, user.ID, user.Epoch, signIn, byPassword)
 }
 
 // UpdateMember writes a member's own roles and states. Their rights follow at [Tx.RecomputeRights].
 func (tx *Tx) UpdateMember(ctx context.Context, m Member) error {
-	return execOne(ctx, tx.conn, `UPDATE members SET own_roles = $3, active = $4, email_verified = $5 WHERE org_id = $1 AND user_id = $2`,
-		tx.org, m.ID, orEmpty(m.OwnRoles), m.Active, m.EmailVerified)
+	return execOne(ctx, tx.conn, `UPDATE members SET own_roles = $3, active = $4, email_verified = $5, role_mapped = $6 WHERE org_id = $1 AND user_id = $2`,
+		tx.org, m.ID, orEmpty(m.OwnRoles), m.Active, m.EmailVerified, m.RoleMapped)
 }
 
 // RoleChange is how one person's roles have changed.

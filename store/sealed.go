@@ -22,6 +22,7 @@ var (
 	SealedConnections = SealedTable{"server_connections", "id", "server_id,", "(locked_until IS NULL OR locked_until < now())"}
 	SealedSignIns     = SealedTable{"server_sign_ins", "server_id", "server_id, user_id, state_hash,", "true"}
 	SealedWebhooks    = SealedTable{"webhooks", "id", "", "true"}
+	SealedProviders   = SealedTable{"identity_providers", "org_id", "", "true"}
 	SealedApprovals   = SealedTable{"approvals", "id", "", "true"}
 )
 

@@ -2,8 +2,6 @@ package web
 
 import "github.com/toolgate/toolgate/internal/control"
 
-const signOnCookie = "toolgate_sign_on"
-
 func accountPage(r *request) error {
 	who, err := r.signedIn()
 	if err != nil {
@@ -34,24 +32,4 @@ func signOutEverywhere(r *request) error {
 		return err
 	}
 	return logout(r)
-}
-
-func startSignOn(r *request) error {
-	target, attempt, err := r.service.SignOn.Start(r.Context(), r.URL.Query().Get("next"))
-	if err != nil {
-		return err
-	}
-	r.setCookie(signOnCookie, attempt, control.SignOnLifetime)
-	return r.redirect(target, "")
-}
-
-func finishSignOn(r *request) error {
-	r.clearCookie(signOnCookie)
-	query := r.URL.Query()
-	token, next, err := r.service.SignOn.Finish(r.Context(), r.cookie(signOnCookie), query.Get("state"), query.Get("code"))
-	if err != nil {
-		return err
-	}
-	r.setCookie(sessionCookie, token, control.SignInLifetime)
-	return r.redirect(returnPath(next), "")
 }

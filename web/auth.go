@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"strings"
@@ -29,12 +30,25 @@ func home(r *request) error {
 	return r.redirect(orgURL(memberships[0].Slug), "")
 }
 
+// companySignOn is the organisation whose provider the sign-in page offers, or why the one that was typed has none.
+type companySignOn struct{ slug, failure string }
+
 func loginPage(r *request) error {
 	open, err := r.service.Accounts.SignupOpen(r.Context())
 	if err != nil {
 		return err
 	}
-	return r.render(loginView(r, open))
+	// The organisation is the one that was typed, or that of the page that they were going to.
+	typed := strings.ToLower(strings.TrimSpace(r.URL.Query().Get("org")))
+	company := companySignOn{slug: cmp.Or(typed, r.orgOfPage(r.URL.Query().Get("next")))}
+	if company.slug != "" {
+		if err := r.service.SignOn.Offered(r.Context(), company.slug); err != nil {
+			if company.slug = ""; typed != "" {
+				company.failure = r.explain(err).Message
+			}
+		}
+	}
+	return r.render(loginView(r, open, company))
 }
 
 func login(r *request) error {

@@ -20,7 +20,7 @@ func groupsPage(r *request) error {
 }
 
 func createGroup(r *request) error {
-	group, err := r.org.Groups.Create(r.Context(), control.GroupInput{Name: new(r.PostFormValue("name")), Roles: new(r.tickedRoles(nil))})
+	group, err := r.org.Groups.Create(r.Context(), control.GroupInput{Name: new(r.PostFormValue("name")), Roles: new(r.tickedRoles(nil)), ExternalID: r.PostFormValue("external_id")})
 	return r.redirectOnSuccess(err, r.orgURL("groups", group.Slug), "Group created.")
 }
 

@@ -198,6 +198,10 @@ func groupsView(r *request, groups store.List[store.Group]) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
+						templ_7745c5c3_Err = ui.Input(ui.Field{Name: "external_id", Label: "Its name or id at your sign-on provider", Optional: true, Mono: true, Value: r.formValue("external_id", ""), Hint: "With one, people join and leave the group as they sign on, and not by hand."}).Render(ctx, templ_7745c5c3_Buffer)
+						if templ_7745c5c3_Err != nil {
+							return templ_7745c5c3_Err
+						}
 						templ_7745c5c3_Err = roleBoxes(r, "Roles that it gives, if any", nil).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -266,8 +270,13 @@ func groupView(r *request, group store.Group, members store.List[store.Member]) 
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if group.Source != store.GroupManual {
-				templ_7745c5c3_Err = ui.Alert(ui.Info, "Its name and its people come from your identity provider.").Render(ctx, templ_7745c5c3_Buffer)
+			if group.Source == store.GroupSignOn {
+				templ_7745c5c3_Err = ui.Alert(ui.Info, "People join and leave it as they sign on. Your provider calls it "+*group.ExternalID+".").Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			} else if group.Source == store.GroupSCIM {
+				templ_7745c5c3_Err = ui.Alert(ui.Info, "Its name and its people come from your directory.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -310,7 +319,7 @@ func groupView(r *request, group store.Group, members store.List[store.Member]) 
 						var templ_7745c5c3_Var15 string
 						templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(roleNames(member.Roles))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `group.templ`, Line: 57, Col: 53}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `group.templ`, Line: 60, Col: 53}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 						if templ_7745c5c3_Err != nil {
@@ -420,7 +429,7 @@ func groupView(r *request, group store.Group, members store.List[store.Member]) 
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						if group.Source == store.GroupManual {
+						if group.Source != store.GroupSCIM {
 							templ_7745c5c3_Err = ui.Input(ui.Field{Name: "name", Label: "Name", Value: form.formValue("name", group.Name)}).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err

@@ -58,10 +58,10 @@ func (r *request) enter() (err error) {
 		if err != nil {
 			return err
 		}
-		if r.org, err = r.service.Org(r.Context(), who, ref); err != nil {
+		if r.memberships, err = r.service.Organisations(r.Context(), who); err != nil {
 			return err
 		}
-		if r.memberships, err = r.service.Organisations(r.Context(), who); err != nil {
+		if r.org, err = r.service.Org(r.Context(), who, ref); err != nil {
 			return err
 		}
 		holder = r.org.ID
@@ -108,7 +108,11 @@ func (r *request) fail(err error) {
 	if r.refusal.Kind == control.NotFound {
 		title = "Not found"
 	}
-	if err := r.render(errorView(title, r.refusal.Message)); err != nil {
+	view := errorView(title, r.refusal.Message)
+	if r.refusal.SignOnTo != "" {
+		view = signOnRequiredView(r, r.refusal.SignOnTo)
+	}
+	if err := r.render(view); err != nil {
 		http.Error(r.w, r.refusal.Message, int(r.refusal.Kind))
 	}
 }

@@ -48,6 +48,7 @@ var dailySections = []section{
 var organisationSections = []section{
 	{"members", "Members", ui.IconPeople, control.View},
 	{"groups", "Groups", ui.IconGroup, control.View},
+	{"sign-on", "Sign-on", ui.IconSignIn, control.ManageOrg},
 	{"api-keys", "API keys", ui.IconKey, control.ManageOrg},
 	{"webhooks", "Webhooks", ui.IconSend, control.ManageOrg},
 	{"changes", "Changes", ui.IconHistory, control.View},

@@ -210,7 +210,7 @@ func personView(r *request, p person) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					if p.ID != r.org.Who.User.ID {
-						templ_7745c5c3_Err = ui.Action(ui.Danger, "Remove from the organisation", r.personURL(p.ID, "remove"), "Remove "+p.Email+"? They need an invitation to come back, and their calls stay in the log."+whatEnds(p.holdings, p.Roles, nil)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.Action(ui.Danger, "Remove from the organisation", r.personURL(p.ID, "remove"), "Remove "+p.Email+"? Their calls stay in the log. An invitation, or a sign-on that anyone can join by, would let them back in."+whatEnds(p.holdings, p.Roles, nil)).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

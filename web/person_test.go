@@ -17,7 +17,9 @@ func TestAContractorIsOnboardedAndOffboarded(t *testing.T) {
 	ann := acme.Member("member")
 	agent := ann.Connect(acme.Server)
 	b := browser.Open(t)
-	tick := func(role string) { browser.Run(b, "ticking "+role, chromedp.Click(chromedp.CSS("[name=roles][value="+role+"]"))) }
+	tick := func(role string) {
+		browser.Run(b, "ticking "+role, chromedp.Click(chromedp.CSS("[name=roles][value="+role+"]")))
+	}
 
 	b.SignIn(s.URL, acme.Email, stack.Password, "/orgs/acme/groups")
 	b.Fill("name", "Contractors")

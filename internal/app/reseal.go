@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/approval"
+	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/webhook"
@@ -31,6 +32,7 @@ var sealedKinds = []sealedKind{
 	{store.SealedConnections, upstream.ResealConnection},
 	{store.SealedSignIns, upstream.ResealSignIn},
 	{store.SealedWebhooks, webhook.Reseal},
+	{store.SealedProviders, control.ResealProvider},
 	{store.SealedApprovals, approval.Reseal},
 }
 

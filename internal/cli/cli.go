@@ -32,7 +32,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(devCommand(), serveCommand(), migrateCommand(), resealCommand(), resetPasswordCommand(), readyCommand(),
+	root.AddCommand(devCommand(), serveCommand(), migrateCommand(), resealCommand(), resetPasswordCommand(), liftSignOnCommand(), readyCommand(),
 		policyCommand(), scanCommand(), bridgeCommand(), versionCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)

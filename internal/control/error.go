@@ -36,6 +36,8 @@ type Error struct {
 	Field string
 	// Problems are the faults of a policy document.
 	Problems policy.Problems
+	// SignOnTo is the slug of the organisation whose provider would let the caller in.
+	SignOnTo string
 }
 
 func (e *Error) Error() string { return e.Message }

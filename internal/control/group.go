@@ -17,6 +17,8 @@ type Groups struct{ org *Org }
 type GroupInput struct {
 	Name  *string
 	Roles *[]store.Role
+	// ExternalID makes a new group one that people join by signing on with this value in their groups.
+	ExternalID string
 }
 
 // List returns the organisation's groups.
@@ -42,7 +44,7 @@ func (g Groups) Members(ctx context.Context, ref string, page store.Page) (store
 
 func (g Groups) withInput(ctx context.Context, tx *store.Tx, group store.Group, in GroupInput) (_ store.Group, err error) {
 	if in.Name != nil && *in.Name != group.Name || group.Name == "" {
-		if group.Source != store.GroupManual {
+		if group.Source == store.GroupSCIM {
 			return group, errManagedGroup(group)
 		}
 		assign(&group.Name, in.Name)
@@ -62,7 +64,7 @@ func (g Groups) withInput(ctx context.Context, tx *store.Tx, group store.Group, 
 }
 
 func errManagedGroup(group store.Group) error {
-	return refuse(Conflict, "The name and the members of %s come from your identity provider. Change them there.", group.Name)
+	return refuse(Conflict, "%s is kept by your identity provider. Change it there.", group.Name)
 }
 
 // Create adds a group with nobody in it.
@@ -72,13 +74,25 @@ func (g Groups) Create(ctx context.Context, in GroupInput) (store.Group, error) 
 		if err != nil {
 			return done, err
 		}
+		if id := strings.TrimSpace(in.ExternalID); len(id) > maxExternalID {
+			return done, invalid("external_id", "The external_id is over %d bytes.", maxExternalID)
+		} else if id != "" {
+			if other, err := tx.GroupWithExternalID(ctx, id); err == nil {
+				return done, &Error{Kind: Conflict, Field: "external_id", Message: "The group " + other.Name + " has that external_id already."}
+			}
+			group.Source, group.ExternalID = store.GroupSignOn, &id
+		}
 		made, err := createGroup(ctx, tx, group)
 		return edit[store.Group]{id: made.ID, name: made.Name, after: &made}, nameTaken(err, "a group", group.Name)
 	})
 }
 
 func createGroup(ctx context.Context, tx *store.Tx, group store.Group) (store.Group, error) {
-	made, err := withFreeSlug(group.Name, "group", func(slug string) (store.Group, error) {
+	fallback := "group"
+	if id, err := uuid.Parse(group.Name); err == nil {
+		fallback += "-" + id.String()[:8] // Entra names groups by their ids
+	}
+	made, err := withFreeSlug(group.Name, fallback, func(slug string) (store.Group, error) {
 		group.Slug = slug
 		return tx.CreateGroup(ctx, group)
 	})

@@ -21,6 +21,8 @@ type Identity struct {
 	// signIn is the id of a person's sign-in, whose token lasts until signInExpires.
 	signIn        string
 	signInExpires time.Time
+	// onlyOrg is set for a sign-in through an organisation's provider, which opens that organisation alone.
+	onlyOrg uuid.UUID
 }
 
 // Actor names the caller in records.
@@ -52,11 +54,24 @@ func (who Identity) rights(ctx context.Context, tx *store.Tx) (store.Rights, err
 		role, err := tx.RoleOfKey(ctx, who.Key.ID)
 		return store.OnlyRole(role), err
 	}
-	return tx.RightsOfUser(ctx, who.User, who.signIn)
+	return tx.RightsOfUser(ctx, who.User, who.signIn, who.byPassword())
 }
 
-// canSignOnAgain reports whether a provider could make the caller a member without an invitation.
-func (who Identity) canSignOnAgain() bool { return who.User.SignOn != nil }
+// byPassword reports whether the caller is a person for whom no provider has vouched.
+func (who Identity) byPassword() bool {
+	return who.Key == nil && who.onlyOrg == uuid.Nil && (who.User.SignOn == nil || who.User.PasswordHash != "")
+}
+
+// SignedOnToOne reports whether the caller came through an organisation's provider.
+func (who Identity) SignedOnToOne() bool { return who.onlyOrg != uuid.Nil }
+
+// requireAccountHolder refuses all but a person whose sign-in speaks for the whole account.
+func (who Identity) requireAccountHolder() error {
+	if who.SignedOnToOne() {
+		return refuse(Forbidden, "You signed in through one organisation's provider, which opens that organisation alone. For this, sign in with a password.")
+	}
+	return who.requirePerson()
+}
 
 // requirePerson refuses an API key.
 func (who Identity) requirePerson() error {

@@ -41,6 +41,8 @@ type IssuedInvitation struct {
 type Invited struct {
 	store.Invitation
 	Organisation store.Organisation
+	// HasProvider says that the organisation has its own sign-on.
+	HasProvider, SignOnRequired bool
 }
 
 // List returns those that can still be accepted.
@@ -101,13 +103,13 @@ func (a Accounts) FindInvitation(ctx context.Context, token string) (Invited, er
 	} else if err != nil {
 		return Invited{}, err
 	}
-	org, err := store.InTx(ctx, a.service.db, invitation.OrgID, func(tx *store.Tx) (store.Organisation, error) { return tx.Organisation(ctx) })
-	return Invited{invitation, org}, explain(err)
+	org, provider, err := a.service.SignOn.providerOf(ctx, invitation.OrgID)
+	return Invited{invitation, org, provider.Issuer != "", provider.Required}, explain(err)
 }
 
 // Join accepts an invitation for someone who has an account.
 func (a Accounts) Join(ctx context.Context, who Identity, token string) (store.Membership, error) {
-	if err := who.requirePerson(); err != nil {
+	if err := who.requireAccountHolder(); err != nil {
 		return store.Membership{}, err
 	}
 	invited, err := a.FindInvitation(ctx, token)
@@ -123,6 +125,9 @@ func (a Accounts) SignUpInvited(ctx context.Context, token, email, password stri
 	invited, err := a.FindInvitation(ctx, token)
 	if err != nil {
 		return NewAccount{}, err
+	}
+	if invited.SignOnRequired {
+		return NewAccount{}, a.service.errSignOnRequired(invited.Organisation)
 	}
 	// Before the account is tried, so that a link for one address says nothing about others.
 	if err := invited.checkEmail(normalEmail(email)); err != nil {

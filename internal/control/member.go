@@ -5,8 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/google/uuid"
-
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -131,8 +129,8 @@ func (m Members) Remove(ctx context.Context, ref string) error {
 		if err != nil {
 			return done, err
 		}
-		if !m.org.Can(ManageOrg) && m.org.Who.canSignOnAgain() {
-			if err := refuseIfAccessIsSetByHand(ctx, tx, before.ID); err != nil {
+		if !m.org.Can(ManageOrg) {
+			if err := refuseIfAccessIsSetByHand(ctx, tx, m.org.Who.User); err != nil {
 				return done, err
 			}
 		}
@@ -142,8 +140,15 @@ func (m Members) Remove(ctx context.Context, ref string) error {
 }
 
 // refuseIfAccessIsSetByHand keeps someone from shedding a stricter policy by leaving and signing on again.
-func refuseIfAccessIsSetByHand(ctx context.Context, tx *store.Tx, user uuid.UUID) error {
-	set, err := tx.HasAccessSetByHand(ctx, user)
+func refuseIfAccessIsSetByHand(ctx context.Context, tx *store.Tx, user store.User) error {
+	provider, err := tx.IdentityProvider(ctx)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	if user.SignOn == nil && provider.Joining != store.JoinAnyone {
+		return nil
+	}
+	set, err := tx.HasAccessSetByHand(ctx, user.ID)
 	if set {
 		return refuse(Conflict, "An admin has set your groups or policies here, which leaving and signing on again would undo. Ask an admin to remove you.")
 	}

@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/toolgate/toolgate/store"
@@ -17,6 +18,7 @@ type Org struct {
 	Groups      Groups
 	Invitations Invitations
 	APIKeys     APIKeys
+	Provider    Provider
 
 	// Agents and their access.
 	Agents         Agents
@@ -48,6 +50,7 @@ type Org struct {
 func newOrg(service *Service, who Identity, membership store.Membership) *Org {
 	o := &Org{Membership: membership, Who: who, service: service}
 	o.Members, o.Groups, o.Invitations, o.APIKeys = Members{o}, Groups{o}, Invitations{o}, APIKeys{o}
+	o.Provider = Provider{o}
 	o.Agents, o.Marks, o.Grants, o.Authorisations, o.Openings = Agents{o}, Marks{o}, Grants{o}, Authorisations{o}, Openings{o}
 	o.Servers, o.Connections, o.Tools = Servers{o}, Connections{o}, Tools{o}
 	o.Policies, o.Shadows, o.Replays, o.Counters = Policies{o}, Shadows{o}, Replays{o}, Counters{o}
@@ -61,7 +64,8 @@ func (s *Service) Organisations(ctx context.Context, who Identity) ([]store.Memb
 		org, err := store.InTx(ctx, s.db, who.Key.OrgID, func(tx *store.Tx) (store.Organisation, error) { return tx.Organisation(ctx) })
 		return []store.Membership{{Organisation: org, Rights: store.OnlyRole(who.Key.Role)}}, explain(err)
 	}
-	return s.db.Memberships(ctx, who.User.ID)
+	memberships, err := s.db.Memberships(ctx, who.User.ID)
+	return slices.DeleteFunc(memberships, func(m store.Membership) bool { return who.SignedOnToOne() && m.ID != who.onlyOrg }), err
 }
 
 // Org enters an organisation by id or slug. One that the caller is not in does not exist for them.
@@ -72,6 +76,9 @@ func (s *Service) Org(ctx context.Context, who Identity, ref string) (*Org, erro
 	}
 	for _, membership := range memberships {
 		if membership.Slug == ref || strings.EqualFold(membership.ID.String(), ref) {
+			if membership.SignOnRequired && who.byPassword() {
+				return nil, s.errSignOnRequired(membership.Organisation)
+			}
 			return newOrg(s, who, membership), nil
 		}
 	}

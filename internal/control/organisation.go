@@ -40,7 +40,7 @@ func (o *Org) Rename(ctx context.Context, typed string) (store.Organisation, err
 
 // CreateOrganisation makes a further organisation, with the caller as its admin.
 func (s *Service) CreateOrganisation(ctx context.Context, who Identity, typed string) (store.Membership, error) {
-	if err := who.requirePerson(); err != nil {
+	if err := who.requireAccountHolder(); err != nil {
 		return store.Membership{}, err
 	}
 	if may, err := s.CanCreateOrganisation(ctx, who); err != nil {
@@ -63,6 +63,9 @@ func (s *Service) CreateOrganisation(ctx context.Context, who Identity, typed st
 // CanCreateOrganisation reports whether a person may create an organisation. Its admin can invite anyone, which
 // would otherwise let every member open a closed installation.
 func (s *Service) CanCreateOrganisation(ctx context.Context, who Identity) (bool, error) {
+	if who.SignedOnToOne() {
+		return false, nil
+	}
 	memberships, err := s.Organisations(ctx, who)
 	return s.Config.OpenSignup || slices.ContainsFunc(memberships, func(m store.Membership) bool { return m.Role == store.RoleAdmin }), err
 }

@@ -18,7 +18,11 @@ import (
 // SignInLifetime is how long a sign-in token lasts.
 const SignInLifetime = 24 * time.Hour
 
-const signInAudience = "toolgate/sign-in"
+const (
+	signInAudience = "toolgate/sign-in"
+	// orgSignInAudience is for a token that opens one organisation. An earlier release would take it for more.
+	orgSignInAudience = "toolgate/organisation-sign-in"
+)
 
 var (
 	errSignIn   = refuse(Unauthenticated, "Sign in first: the token is missing, wrong, expired or signed out.")
@@ -27,7 +31,8 @@ var (
 
 type signInClaims struct {
 	jwt.RegisteredClaims
-	Epoch int `json:"epoch"`
+	Epoch int       `json:"epoch"`
+	Org   uuid.UUID `json:"org,omitzero"`
 }
 
 // Login checks a password and returns a sign-in token.
@@ -65,10 +70,14 @@ func (a Accounts) resetSignIn(ctx context.Context, user store.User) (store.User,
 }
 
 func (a Accounts) signInToken(user store.User) (string, error) {
-	return a.service.keys.SignJWT(signInClaims{Epoch: user.Epoch, RegisteredClaims: jwt.RegisteredClaims{
+	return a.signInTokenFor(user, signInAudience, uuid.Nil)
+}
+
+func (a Accounts) signInTokenFor(user store.User, audience string, org uuid.UUID) (string, error) {
+	return a.service.keys.SignJWT(signInClaims{Epoch: user.Epoch, Org: org, RegisteredClaims: jwt.RegisteredClaims{
 		ID:        rand.Text(),
 		Subject:   user.ID.String(),
-		Audience:  jwt.ClaimStrings{signInAudience},
+		Audience:  jwt.ClaimStrings{audience},
 		ExpiresAt: jwt.NewNumericDate(time.Now().Add(SignInLifetime)),
 	}})
 }
@@ -76,7 +85,7 @@ func (a Accounts) signInToken(user store.User) (string, error) {
 // authenticateSession finds who holds a sign-in token.
 func (a Accounts) authenticateSession(ctx context.Context, token string) (Identity, error) {
 	var claims signInClaims
-	if a.service.keys.ParseJWT(token, signInAudience, &claims) != nil {
+	if a.service.keys.ParseJWT(token, signInAudience, &claims) != nil && a.service.keys.ParseJWT(token, orgSignInAudience, &claims) != nil {
 		return Identity{}, errSignIn
 	}
 	id, err := uuid.Parse(claims.Subject)
@@ -89,12 +98,12 @@ func (a Accounts) authenticateSession(ctx context.Context, token string) (Identi
 	if errors.Is(err, store.ErrNotFound) || err == nil && (user.Epoch != claims.Epoch || user.EndedSignIns[signIn] != 0) {
 		return Identity{}, errSignIn
 	}
-	return Identity{User: user, signIn: signIn, signInExpires: claims.ExpiresAt.Time}, err
+	return Identity{User: user, signIn: signIn, signInExpires: claims.ExpiresAt.Time, onlyOrg: claims.Org}, err
 }
 
 // ChangePassword ends the caller's sign-ins, and returns the token of a new one.
 func (a Accounts) ChangePassword(ctx context.Context, who Identity, current, next string) (string, error) {
-	if err := who.requirePerson(); err != nil {
+	if err := who.requireAccountHolder(); err != nil {
 		return "", err
 	}
 	user, err := a.checkPassword(ctx, who.User.Email, current)
@@ -122,7 +131,7 @@ func (a Accounts) SignOut(ctx context.Context, who Identity) error {
 
 // SignOutEverywhere ends every sign-in of the caller.
 func (a Accounts) SignOutEverywhere(ctx context.Context, who Identity) error {
-	if err := who.requirePerson(); err != nil {
+	if err := who.requireAccountHolder(); err != nil && who.User.OwnerOrgID == nil {
 		return err
 	}
 	_, err := a.resetSignIn(ctx, who.User)

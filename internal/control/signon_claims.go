@@ -1,64 +1,165 @@
 package control
 
 import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
 	"slices"
+	"strings"
 
-	"github.com/coreos/go-oidc/v3/oidc"
-
-	"github.com/toolgate/toolgate/internal/config"
+	"github.com/toolgate/toolgate/internal/issuer"
 	"github.com/toolgate/toolgate/store"
 )
 
-// providerClaims is what the identity provider says of a person.
+const (
+	maxProviderReply = 1 << 20
+	// graphGroupsURL stands in for the address in Entra's tokens, which may be that of a retired API.
+	graphGroupsURL = "https://graph.microsoft.com/v1.0/me/getMemberObjects"
+)
+
+// providerClaims is what an identity provider says of a person.
 type providerClaims struct {
 	subject, email string
 	// verified is nil if the provider does not say.
 	verified *bool
-	groups   []string
+	// hostedDomain is Google's word on which company the account belongs to.
+	hostedDomain string
+	groups       []string
+	// groupsUnknown is why the groups could not be learnt. That is not the same as having none.
+	groupsUnknown error
 }
 
-func readClaims(identity *oidc.IDToken, settings config.OIDC) (providerClaims, error) {
-	person := providerClaims{subject: identity.Issuer + " " + identity.Subject}
-	var claims map[string]any
-	if err := identity.Claims(&claims); err != nil {
-		return person, err
-	}
-	// go-oidc checks only that Toolgate is among the audiences.
-	if party, named := claims["azp"]; named && party != settings.ClientID {
-		return person, errIDToken
-	}
-	email, _ := claims["email"].(string)
-	person.email = normalEmail(email)
-	if said := claims["email_verified"]; said != nil {
-		person.verified = new(said == true || said == "true") // some providers send it as text
-	}
+func (p providerClaims) hasUsableEmail() bool {
+	return p.email != "" && (p.verified == nil || *p.verified)
+}
 
-	// A long list may be left at another address. To read that as no groups would revoke the person's grants.
-	if elsewhere, _ := claims["_claim_names"].(map[string]any); elsewhere[settings.GroupsClaim] != nil && len(settings.Roles) > 0 {
-		return person, refuse(Forbidden, "The identity provider left your groups out of its ID token. Ask an administrator to have it send only those that Toolgate uses.")
+func (p providerClaims) errNoEmail() error {
+	if p.email == "" {
+		return refuse(Forbidden, "The identity provider gave no e-mail address.")
 	}
-	listed, isList := claims[settings.GroupsClaim].([]any)
+	return refuse(Forbidden, "The identity provider says that the address %s is not verified.", p.email)
+}
+
+func (p providerClaims) errGroupsUnknown() error {
+	return refuse(Forbidden, "Your groups could not be learnt, and your access depends on them: %v. Ask an administrator.", p.groupsUnknown)
+}
+
+func readClaims(subject string, claims map[string]any, groupsClaim string) providerClaims {
+	person := providerClaims{subject: subject}
+	person.hostedDomain, _ = claims["hd"].(string)
+	// Entra has no email for someone without a mailbox, only a sign-in name of the same form.
+	for _, name := range []string{"email", "preferred_username", "upn"} {
+		typed, _ := claims[name].(string)
+		if email, err := cleanEmail(typed); err == nil {
+			person.email = email
+			break
+		}
+	}
+	// xms_edov is Entra's optional word that the address is in a domain of the tenant's.
+	for _, name := range []string{"xms_edov", "email_verified"} {
+		if said := claims[name]; said != nil && claims["email"] != nil {
+			person.verified = new(said == true || said == "true") // some providers send it as text
+		}
+	}
+	listed, isList := claims[groupsClaim].([]any)
 	if !isList {
-		listed = []any{claims[settings.GroupsClaim]}
+		listed = []any{claims[groupsClaim]}
 	}
 	for _, group := range listed {
-		if name, ok := group.(string); ok {
+		if name, ok := group.(string); ok && name != "" {
 			person.groups = append(person.groups, name)
 		}
 	}
-	return person, nil
+	return person
 }
 
-// mappedRoles returns the person's role, or none, in each organisation that the operator has mapped.
-func (s SignOn) mappedRoles(person providerClaims) (roles map[string]store.Role, anyRole bool) {
-	roles = map[string]store.Role{}
-	for _, mapping := range s.service.Config.OIDC.Roles {
-		if roles[mapping.Org] != "" {
-			continue
+// completeClaims adds what the ID token leaves to UserInfo or, for a long list of groups, to another address.
+func (c signOnClient) completeClaims(ctx context.Context, asPerson *http.Client, identity issuer.Token) providerClaims {
+	claims, groupsClaim := identity.Claims, c.provider.GroupsClaim
+	var unknown error
+	if c.metadata.UserInfoURL != "" && (claims[groupsClaim] == nil || claims["email"] == nil) {
+		var info map[string]any
+		if unknown = askProvider(ctx, asPerson, c.metadata.UserInfoURL, "", &info); unknown == nil && info["sub"] != identity.Subject {
+			info, unknown = nil, errors.New("UserInfo is about another subject than the ID token")
 		}
-		if roles[mapping.Org] = ""; slices.Contains(person.groups, mapping.Group) {
-			roles[mapping.Org], anyRole = store.Role(mapping.Role), true
+		if claims["email"] == nil && info["email"] != nil {
+			claims["email"], claims["email_verified"] = info["email"], info["email_verified"]
+		}
+		if claims[groupsClaim] == nil {
+			claims[groupsClaim] = info[groupsClaim]
 		}
 	}
-	return roles, anyRole
+	person := readClaims(identity.Subject, claims, groupsClaim)
+	names, _ := claims["_claim_names"].(map[string]any)
+	source, _ := names[groupsClaim].(string)
+	switch {
+	case claims[groupsClaim] != nil:
+	case source != "" || claims["hasgroups"] == true:
+		person.groups, person.groupsUnknown = groupsFromElsewhere(ctx, asPerson, claims, source)
+	default:
+		person.groupsUnknown = unknown
+	}
+	return person
+}
+
+func groupsFromElsewhere(ctx context.Context, asPerson *http.Client, claims map[string]any, source string) ([]string, error) {
+	sources, _ := claims["_claim_sources"].(map[string]any)
+	pointer, _ := sources[source].(map[string]any)
+	endpoint, _ := pointer["endpoint"].(string)
+	if host := issuerHost(endpoint); host == "graph.windows.net" || host == "graph.microsoft.com" {
+		endpoint = graphGroupsURL
+	}
+	if !strings.HasSuffix(endpoint, "/getMemberObjects") || issuer.CheckURL(endpoint) != nil {
+		return nil, errors.New("the ID token leaves them out, and points to nowhere that Toolgate can ask")
+	}
+	var reply struct{ Value []string }
+	err := askProvider(ctx, asPerson, endpoint, `{"securityEnabledOnly": false}`, &reply)
+	if err == nil && reply.Value == nil {
+		err = errors.New("the address that the ID token points to gave no list")
+	}
+	return reply.Value, err
+}
+
+// askProvider gets a JSON answer, or posts for one if there is a body.
+func askProvider(ctx context.Context, client *http.Client, url, body string, reply any) error {
+	method := http.MethodGet
+	if body != "" {
+		method = http.MethodPost
+	}
+	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
+	if err != nil {
+		return err
+	}
+	if request.Header.Set("Accept", "application/json"); body != "" {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s answered HTTP %d", url, response.StatusCode)
+	}
+	if json.NewDecoder(io.LimitReader(response.Body, maxProviderReply)).Decode(reply) != nil {
+		return fmt.Errorf("%s did not answer with JSON", url)
+	}
+	return nil
+}
+
+// checkDomain refuses someone from outside the provider's allowed domains. Anyone can open a Google
+// account under a company's address, so there only the hosted domain counts.
+func checkDomain(provider store.IdentityProvider, person providerClaims) error {
+	domain := strings.ToLower(person.hostedDomain)
+	vouched := person.verified != nil && *person.verified || !isSharedIssuer(provider.Issuer) && person.hasUsableEmail()
+	if domain == "" && vouched && issuerHost(provider.Issuer) != googleHost {
+		domain = person.email[strings.LastIndex(person.email, "@")+1:]
+	}
+	if len(provider.AllowedDomains) > 0 && !slices.Contains(provider.AllowedDomains, domain) {
+		return refuse(Forbidden, "The identity provider does not place %s in one of this organisation's allowed domains.", person.email)
+	}
+	return nil
 }

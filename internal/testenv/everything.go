@@ -27,7 +27,18 @@ var (
 	everythingSSE = sync.OnceValues(func() (string, error) { return startEverything("sse", "/sse") })
 )
 
+// OIDCProvider returns the issuer of a real OpenID provider, whose client is "toolgate" with the secret "secret".
+func OIDCProvider(t testing.TB, redirectURI string) string {
+	t.Helper()
+	return must(t, func() (string, error) { return startNodeServer("", "provider.mjs", redirectURI) })
+}
+
 func startEverything(transport, path string) (string, error) {
+	return startNodeServer(path, "node_modules/@modelcontextprotocol/server-everything/dist/index.js", transport)
+}
+
+// startNodeServer returns the URL of path on a server that lives as long as the test binary.
+func startNodeServer(path, script, argument string) (string, error) {
 	top, err := root()
 	if err != nil {
 		return "", err
@@ -36,8 +47,7 @@ func startEverything(transport, path string) (string, error) {
 	if err := installPackages(dir); err != nil {
 		return "", err
 	}
-	cmd := exec.Command("node", "--require", "./loopback.cjs",
-		"node_modules/@modelcontextprotocol/server-everything/dist/index.js", transport)
+	cmd := exec.Command("node", "--require", "./loopback.cjs", script, argument)
 	cmd.Dir = dir
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH")} // one of its tools reports the environment
 	output, err := cmd.StdoutPipe()
@@ -56,7 +66,7 @@ func startEverything(transport, path string) (string, error) {
 		}
 		said.WriteString(lines.Text() + "\n")
 	}
-	return "", fmt.Errorf("server-everything ended at once:\n%s", said.String())
+	return "", fmt.Errorf("%s ended at once:\n%s", script, said.String())
 }
 
 // installPackages runs npm unless the installed packages came from the present lock file.
