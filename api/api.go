@@ -79,6 +79,7 @@ func mount(r chi.Router, service *control.Service, log *slog.Logger) *huma.OpenA
 		authorisationRoutes(org.tagged("Grants"))
 		openingRoutes(org.tagged("Grants"))
 		agentRoutes(org.tagged("Agents"))
+		trustRoutes(org.tagged("Trusts"))
 		markRoutes(org.tagged("Agents"))
 		approvalRoutes(org.tagged("Approvals"))
 		decisionRoutes(org.tagged("Decisions"))

@@ -99,7 +99,7 @@ func TestEveryRouteAgainstEveryRoleAndPair(t *testing.T) {
 }
 
 func bodies(t stack.Tenant) *strings.Replacer {
-	return strings.NewReplacer("UPSTREAM", t.Upstream.URL, "POLICY", t.Policy.ID, "SERVER", t.Server.Slug,
+	return strings.NewReplacer("UPSTREAM", t.Upstream.URL, "POLICY", t.Policy.ID, "SERVER", t.Server.Slug, "AGENT", t.Agent.AgentID,
 		"FINGERPRINT", t.Server.Get("/tools/list_jobs").Text("fingerprint"))
 }
 

@@ -38,6 +38,11 @@ func (tx *Tx) Agents(ctx context.Context, owner *uuid.UUID, page Page) (List[Age
 	})
 }
 
+// UnownedAgents lists the organisation's own agents, by name.
+func (tx *Tx) UnownedAgents(ctx context.Context, limit int) ([]Agent, error) {
+	return many[Agent](ctx, tx.conn, selectAgents+`AND coalesce(a.owner_id, a.org_id) = $1 ORDER BY a.name LIMIT $2`, tx.org, limit)
+}
+
 // Agent finds an agent by id.
 func (tx *Tx) Agent(ctx context.Context, id uuid.UUID) (Agent, error) {
 	return one[Agent](ctx, tx.conn, selectAgents+`AND a.id = $2`, tx.org, id)

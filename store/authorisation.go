@@ -18,6 +18,7 @@ type Authorisation struct {
 	RedirectURI string     `json:"redirect_uri"`
 	Resource    string     `json:"resource" doc:"The proxy URL that its tokens are bound to"`
 	ExpiresAt   time.Time  `json:"expires_at" doc:"Each refresh puts this off"`
+	EndsAt      *time.Time `json:"ends_at" doc:"When max_token_days ends it, however often it is refreshed"`
 	RefreshedAt *time.Time `json:"refreshed_at"`
 	CreatedAt   time.Time  `json:"created_at"`
 
@@ -27,7 +28,7 @@ type Authorisation struct {
 
 const selectAuthorisations = `
 	SELECT a.id, a.grant_id, a.user_id, u.email, m.roles, a.client_id, a.client_name, a.redirect_uri, a.resource,
-		a.code_challenge, a.expires_at, a.refreshed_at, a.created_at
+		a.code_challenge, a.expires_at, a.refreshed_at, a.created_at, (SELECT expires_at FROM tokens WHERE authorisation_id = a.id) AS ends_at
 	FROM authorisations a JOIN members m USING (org_id, user_id) JOIN users u ON u.id = a.user_id
 	WHERE a.org_id = $1 AND a.expires_at > now() `
 
@@ -48,7 +49,7 @@ func (tx *Tx) Authorisation(ctx context.Context, id uuid.UUID) (Authorisation, e
 func (tx *Tx) CreateAuthorisation(ctx context.Context, a Authorisation, tokenHash []byte) error {
 	return exec(ctx, tx.conn, `
 		WITH lapsed AS (DELETE FROM authorisations WHERE org_id = $1 AND user_id = $4 AND expires_at <= now()),
-			token AS (INSERT INTO tokens (org_id, authorisation_id, grant_id, hash) VALUES ($1, $2, $3, $11))
+			token AS (INSERT INTO tokens (org_id, authorisation_id, grant_id, hash, expires_at) VALUES ($1, $2, $3, $11, `+tokenDeadline+`))
 		INSERT INTO authorisations (org_id, id, grant_id, user_id, client_id, client_name, redirect_uri, resource, code_challenge, expires_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
 		tx.org, a.ID, a.GrantID, a.UserID, a.ClientID, a.ClientName, a.RedirectURI, a.Resource, a.CodeChallenge, a.ExpiresAt, tokenHash)

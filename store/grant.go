@@ -9,30 +9,31 @@ import (
 
 // Grant is one agent's access to one server.
 type Grant struct {
-	ID            uuid.UUID         `json:"id"`
-	Name          string            `json:"name"`
-	ServerID      uuid.UUID         `json:"server_id"`
-	ServerSlug    string            `json:"server_slug"`
-	ServerName    string            `json:"server_name"`
-	AgentID       uuid.UUID         `json:"agent_id"`
-	Agent         string            `json:"agent"`
-	OwnerID       *uuid.UUID        `json:"owner_id"`
-	Owner         string            `json:"owner" doc:"The owner's e-mail address"`
-	PolicyID      *uuid.UUID        `json:"policy_id"`
-	PolicyChosen  bool              `json:"policy_chosen" doc:"An admin chose the policy, so a change of openings does not move it"`
-	PolicyName    string            `json:"policy_name"`
-	ShadowID      *uuid.UUID        `json:"shadow_policy_id" doc:"A policy that is judged and logged, and never enforced"`
-	ShadowName    string            `json:"shadow_policy_name"`
-	ProxyURL      string            `json:"proxy_url" db:"-"`
-	Labels        map[string]string `json:"labels"`
-	HeaderNames   []string          `json:"header_names" doc:"Names of this grant's own sealed headers"`
-	Paused        bool              `json:"paused"`
-	Status        string            `json:"status" enum:"active,paused,expired,revoked"`
-	ExpiresAt     *time.Time        `json:"expires_at"`
-	LastUsedAt    *time.Time        `json:"last_used_at" doc:"When its newest entry in the decision log was made"`
-	OverlapEndsAt *time.Time        `json:"overlap_ends_at" doc:"Until then, a token from before a rotation still works"`
-	RevokedAt     *time.Time        `json:"revoked_at"`
-	CreatedAt     time.Time         `json:"created_at"`
+	ID             uuid.UUID         `json:"id"`
+	Name           string            `json:"name"`
+	ServerID       uuid.UUID         `json:"server_id"`
+	ServerSlug     string            `json:"server_slug"`
+	ServerName     string            `json:"server_name"`
+	AgentID        uuid.UUID         `json:"agent_id"`
+	Agent          string            `json:"agent"`
+	OwnerID        *uuid.UUID        `json:"owner_id"`
+	Owner          string            `json:"owner" doc:"The owner's e-mail address"`
+	PolicyID       *uuid.UUID        `json:"policy_id"`
+	PolicyChosen   bool              `json:"policy_chosen" doc:"An admin chose the policy, so a change of openings does not move it"`
+	PolicyName     string            `json:"policy_name"`
+	ShadowID       *uuid.UUID        `json:"shadow_policy_id" doc:"A policy that is judged and logged, and never enforced"`
+	ShadowName     string            `json:"shadow_policy_name"`
+	ProxyURL       string            `json:"proxy_url" db:"-"`
+	Labels         map[string]string `json:"labels"`
+	HeaderNames    []string          `json:"header_names" doc:"Names of this grant's own sealed headers"`
+	Paused         bool              `json:"paused"`
+	Status         string            `json:"status" enum:"active,paused,expired,revoked"`
+	ExpiresAt      *time.Time        `json:"expires_at"`
+	LastUsedAt     *time.Time        `json:"last_used_at" doc:"When its newest entry in the decision log was made"`
+	OverlapEndsAt  *time.Time        `json:"overlap_ends_at" doc:"Until then, a token from before a rotation still works"`
+	TokenExpiresAt *time.Time        `json:"token_expires_at" doc:"When max_token_days ends its present token. Rotate it before then"`
+	RevokedAt      *time.Time        `json:"revoked_at"`
+	CreatedAt      time.Time         `json:"created_at"`
 
 	AgentPaused  bool `json:"-"`
 	ServerPaused bool `json:"-"`
@@ -53,7 +54,8 @@ const selectGrants = `
 		g.shadow_policy_id AS shadow_id, coalesce((SELECT name FROM policies WHERE id = g.shadow_policy_id), '') AS shadow_name,
 		coalesce((SELECT header_names FROM credentials WHERE grant_id = g.id), '{}') AS header_names,
 		(SELECT at FROM decisions WHERE org_id = $1 AND grant_id = g.id ORDER BY at DESC LIMIT 1) AS last_used_at,
-		(SELECT max(expires_at) FROM tokens WHERE grant_id = g.id AND authorisation_id IS NULL AND expires_at > now()) AS overlap_ends_at,
+		(SELECT max(expires_at) FROM tokens WHERE grant_id = g.id AND ` + fixedToken + ` AND NOT bounded AND expires_at > now()) AS overlap_ends_at,
+		(SELECT max(expires_at) FROM tokens WHERE grant_id = g.id AND bounded) AS token_expires_at,
 		CASE WHEN g.revoked_at IS NOT NULL THEN 'revoked' WHEN g.expires_at <= now() THEN 'expired'
 			WHEN g.paused THEN 'paused' ELSE 'active' END AS status
 	FROM grants g JOIN servers s ON s.id = g.server_id JOIN agents a ON a.id = g.agent_id

@@ -16,22 +16,28 @@ type APIKey struct {
 	Role       Role       `json:"role"`
 	CanApprove bool       `json:"can_approve" doc:"Whether it may approve and reject calls"`
 	ExpiresAt  *time.Time `json:"expires_at"`
+	LastUsedAt *time.Time `json:"last_used_at" doc:"To within five minutes"`
 	CreatedBy  string     `json:"created_by"`
 	MakerID    *uuid.UUID `json:"maker_id" doc:"The admin who made it, or made the key that did. It is revoked when they stop being one"`
 	CreatedAt  time.Time  `json:"created_at"`
 }
 
-const keyColumns = `id, org_id, hash, name, role, can_approve, expires_at, created_by, maker_id, created_at`
+const keyColumns = `id, org_id, hash, name, role, can_approve, expires_at, created_by, maker_id, created_at, last_used_at`
 
-// APIKey finds a key that has not expired by its hash, in any organisation.
+// APIKey finds a key that has not expired by its hash, in any organisation, and notes its use.
 func (db *DB) APIKey(ctx context.Context, hash []byte) (APIKey, error) {
 	org, err := db.finders.keys.find(ctx, db, "org_for_api_key", hash)
 	if err != nil {
 		return APIKey{}, err
 	}
 	return InTx(ctx, db, org, func(tx *Tx) (APIKey, error) {
-		return one[APIKey](ctx, tx.conn, `
+		key, err := one[APIKey](ctx, tx.conn, `
 			SELECT `+keyColumns+` FROM api_keys WHERE org_id = $1 AND hash = $2 AND (expires_at IS NULL OR expires_at > now())`, org, hash)
+		if err != nil || key.LastUsedAt != nil && time.Since(*key.LastUsedAt) < 5*time.Minute {
+			return key, err
+		}
+		return key, exec(ctx, tx.conn, `
+			UPDATE api_keys SET last_used_at = now() WHERE id = (SELECT id FROM api_keys WHERE id = $1 FOR NO KEY UPDATE SKIP LOCKED)`, key.ID)
 	})
 }
 

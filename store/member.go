@@ -31,7 +31,7 @@ const signOnRequired = `EXISTS (SELECT FROM identity_providers WHERE org_id = m.
 func (db *DB) Memberships(ctx context.Context, user uuid.UUID) ([]Membership, error) {
 	return asAccount(ctx, db, user, func(conn pgx.Tx) ([]Membership, error) {
 		return many[Membership](ctx, conn, `
-			SELECT o.id, o.name, o.slug, o.version, o.created_at, m.role, m.roles, m.groups, `+signOnRequired+` AS sign_on_required
+			SELECT o.id, o.name, o.slug, o.version, o.created_at, o.max_token_days, m.role, m.roles, m.groups, `+signOnRequired+` AS sign_on_required
 			FROM members m JOIN organisations o ON o.id = m.org_id
 			WHERE m.user_id = $1 AND m.active ORDER BY m.created_at`, user)
 	})

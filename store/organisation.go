@@ -10,14 +10,15 @@ import (
 
 // Organisation is a tenant.
 type Organisation struct {
-	ID        uuid.UUID `json:"id"`
-	Name      string    `json:"name"`
-	Slug      string    `json:"slug"`
-	Version   int64     `json:"-"`
-	CreatedAt time.Time `json:"created_at"`
+	ID           uuid.UUID `json:"id"`
+	Name         string    `json:"name"`
+	Slug         string    `json:"slug"`
+	MaxTokenDays *int      `json:"max_token_days" doc:"The longest life of new tokens, API keys and clients' authorisations"`
+	Version      int64     `json:"-"`
+	CreatedAt    time.Time `json:"created_at"`
 }
 
-const organisationColumns = `id, name, slug, version, created_at`
+const organisationColumns = `id, name, slug, version, created_at, max_token_days`
 
 // CreateOrganisation adds the transaction's organisation. A slug that is taken gives
 // [ErrNotFound] and leaves the transaction usable.
@@ -50,9 +51,9 @@ func (tx *Tx) Organisation(ctx context.Context) (Organisation, error) {
 	return one[Organisation](ctx, tx.conn, `SELECT `+organisationColumns+` FROM organisations WHERE id = $1`, tx.org)
 }
 
-// RenameOrganisation changes the name. The slug stays.
-func (tx *Tx) RenameOrganisation(ctx context.Context, name string) (Organisation, error) {
-	return one[Organisation](ctx, tx.conn, `UPDATE organisations SET name = $2 WHERE id = $1 RETURNING `+organisationColumns, tx.org, name)
+// UpdateOrganisation writes the name and the bound on tokens. The slug stays.
+func (tx *Tx) UpdateOrganisation(ctx context.Context, o Organisation) error {
+	return execOne(ctx, tx.conn, `UPDATE organisations SET name = $2, max_token_days = $3 WHERE id = $1`, tx.org, o.Name, o.MaxTokenDays)
 }
 
 // DeleteOrganisation removes the organisation with everything that refers to it.

@@ -273,7 +273,7 @@ func issuedKeyView(r *request, issued control.IssuedKey) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Header(issued.Name, "Send this key to the REST API as a bearer token.", ui.Link{Label: "API keys", URL: r.orgURL("api-keys")}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Header(issued.Name, "Send this key to the REST API as a bearer token."+untilText(issued.ExpiresAt), ui.Link{Label: "API keys", URL: r.orgURL("api-keys")}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

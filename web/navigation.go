@@ -50,6 +50,7 @@ var organisationSections = []section{
 	{"groups", "Groups", ui.IconGroup, control.View},
 	{"sign-on", "Sign-on", ui.IconSignIn, control.ManageOrg},
 	{"api-keys", "API keys", ui.IconKey, control.ManageOrg},
+	{"trusts", "Trusts", ui.IconPolicy, control.ManageOrg},
 	{"webhooks", "Webhooks", ui.IconSend, control.ManageOrg},
 	{"changes", "Changes", ui.IconHistory, control.View},
 	{"api", "API reference", ui.IconTool, control.ViewOwn},

@@ -3,6 +3,8 @@ package web
 import (
 	"encoding/json"
 	"strings"
+
+	"github.com/toolgate/toolgate/internal/control"
 )
 
 const newOrganisationPath = "/organisations/new"
@@ -36,12 +38,17 @@ func organisationPage(r *request) error {
 	return r.render(organisationView(r, holdings))
 }
 
-func renameOrganisation(r *request) error {
-	if r.changed("name") == nil {
+func updateOrganisation(r *request) error {
+	days, err := r.maxTokenDays()
+	if err != nil {
+		return err
+	}
+	in := control.OrganisationInput{Name: r.changed("name"), MaxTokenDays: days}
+	if in == (control.OrganisationInput{}) {
 		return r.redirect(r.orgURL("settings"), "Nothing was changed.")
 	}
-	_, err := r.org.Rename(r.Context(), r.PostFormValue("name"))
-	return r.redirectOnSuccess(err, r.orgURL("settings"), "Organisation renamed.")
+	_, err = r.org.Update(r.Context(), in)
+	return r.redirectOnSuccess(err, r.orgURL("settings"), "Settings saved.")
 }
 
 func exportOrganisation(r *request) error {

@@ -31,7 +31,8 @@ func (s *site) routes() {
 	s.form(newOrganisationPath, newOrganisationPage, createOrganisation)
 	s.form(control.JoinPath, joinPage, join)
 
-	s.form(orgPath+"/settings", organisationPage, renameOrganisation)
+	s.form(orgPath+"/settings", organisationPage, updateOrganisation)
+	s.page(orgPath+"/tokens", tokensPage)
 	s.page(orgPath+"/export", exportOrganisation)
 	s.action(orgPath+"/delete", deleteOrganisation)
 
@@ -101,6 +102,10 @@ func (s *site) routes() {
 	s.action(orgPath+"/agents/{agent}/clear-mark", clearMark)
 	s.action(orgPath+"/agents/{agent}/revoke", revokeAgent)
 	s.action(orgPath+"/agents/{agent}/delete", deleteAgent)
+
+	s.form(orgPath+"/trusts", trustsPage, createTrust)
+	s.form(orgPath+"/trusts/{trust}", trustPage, updateTrust)
+	s.action(orgPath+"/trusts/{trust}/delete", deleteTrust)
 
 	s.page(orgPath+"/approvals", approvalsPage)
 	s.form(orgPath+"/approvals/{approval}", approvalPage, decideApproval)

@@ -19,6 +19,7 @@ type metadata struct {
 	ResponseTypes     []string `json:"response_types_supported"`
 	ResponseModes     []string `json:"response_modes_supported"`
 	GrantTypes        []string `json:"grant_types_supported"`
+	GrantProfiles     []string `json:"authorization_grant_profiles_supported"`
 	ChallengeMethods  []string `json:"code_challenge_methods_supported"`
 	TokenAuthMethods  []string `json:"token_endpoint_auth_methods_supported"`
 	RevokeAuthMethods []string `json:"revocation_endpoint_auth_methods_supported"`
@@ -31,6 +32,7 @@ func (s server) describe(*http.Request) (metadata, error) {
 	return metadata{
 		Issuer: base, Authorise: base + control.AuthorisePath, Token: base + tokenPath, Register: base + registerPath, Revoke: base + revokePath,
 		ResponseTypes: []string{"code"}, ResponseModes: []string{"query"}, GrantTypes: control.OAuthGrantTypes, ChallengeMethods: []string{"S256"},
+		GrantProfiles:    []string{control.IDJAGProfile},
 		TokenAuthMethods: control.ClientAuthMethods, RevokeAuthMethods: control.ClientAuthMethods, SendsIssuer: true, ReadsDocuments: !s.service.Config.DynamicClientsOnly,
 	}, nil
 }
@@ -52,7 +54,7 @@ func (s server) token(r *http.Request) (control.Tokens, error) {
 	}
 	field := r.PostForm.Get
 	return s.service.OAuth.IssueTokens(r.Context(), control.TokenRequest{
-		Client: client, GrantType: field("grant_type"), Resource: field("resource"),
+		Client: client, GrantType: field("grant_type"), Resource: field("resource"), Assertion: field("assertion"),
 		Code: field("code"), Verifier: field("code_verifier"), RedirectURI: field("redirect_uri"), RefreshToken: field("refresh_token"),
 	})
 }

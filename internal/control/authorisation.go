@@ -2,7 +2,10 @@ package control
 
 import (
 	"context"
+	"strings"
+	"time"
 
+	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -48,4 +51,25 @@ func (a Authorisations) End(ctx context.Context, serverRef, grantID, ref string)
 // CanEnd reports whether the caller may end an authorisation.
 func (a Authorisations) CanEnd(held store.Authorisation) bool {
 	return held.UserID == a.org.Who.User.ID || a.org.Can(ManageGrants)
+}
+
+// addAuthorisation makes one, which soon lapses unless it is used.
+func addAuthorisation(ctx context.Context, tx *store.Tx, a store.Authorisation) (done edit[store.Authorisation], err error) {
+	a.ID, a.ExpiresAt = store.NewID(), time.Now().Add(codeLifetime)
+	hash := secret.AuthorisationHash(a.ID)
+	if err := tx.CreateAuthorisation(ctx, a, hash[:]); err != nil {
+		return done, err
+	}
+	if a, err = tx.Authorisation(ctx, a.ID); err != nil {
+		return done, err
+	}
+	count := func(ctx context.Context) (int, error) { return tx.CountAuthorisations(ctx, a.UserID) }
+	return edit[store.Authorisation]{id: a.ID, name: a.ClientName, after: &a}, checkBound(ctx, count, maxAuthorisations, "authorised clients for each person")
+}
+
+// clientAgentName names a person's agent for a client. The client chose its own name, so that alone
+// must not put it among another agent's grants.
+func clientAgentName(who Identity, clientName string) string {
+	name := []rune(who.User.Email + ": " + clientName)
+	return strings.TrimSpace(string(name[:min(len(name), maxNameLength)]))
 }

@@ -7,12 +7,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/egress"
-	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -152,17 +150,10 @@ func (c *Consent) Allow(ctx context.Context, grantID string) (string, error) {
 		if !c.usable(grant) {
 			return done, refuse(Forbidden, "That grant has ended, or is not yours to use.")
 		}
-		a := store.Authorisation{
-			ID: store.NewID(), GrantID: grant.ID, UserID: o.Who.User.ID, Email: o.Who.User.Email,
-			ClientID: c.query.Get("client_id"), ClientName: c.ClientName, RedirectURI: c.query.Get("redirect_uri"), Resource: server.ProxyURL,
-			CodeChallenge: c.query.Get("code_challenge"), CreatedAt: time.Now(), ExpiresAt: time.Now().Add(codeLifetime),
-		}
-		hash := secret.AuthorisationHash(a.ID)
-		if err := tx.CreateAuthorisation(ctx, a, hash[:]); err != nil {
-			return done, err
-		}
-		count := func(ctx context.Context) (int, error) { return tx.CountAuthorisations(ctx, a.UserID) }
-		return edit[store.Authorisation]{id: a.ID, name: a.ClientName, after: &a}, checkBound(ctx, count, maxAuthorisations, "authorised clients for each person")
+		return addAuthorisation(ctx, tx, store.Authorisation{
+			GrantID: grant.ID, UserID: o.Who.User.ID, ClientID: c.query.Get("client_id"), ClientName: c.ClientName,
+			RedirectURI: c.query.Get("redirect_uri"), Resource: server.ProxyURL, CodeChallenge: c.query.Get("code_challenge"),
+		})
 	})
 	if err != nil {
 		return "", err
@@ -175,9 +166,7 @@ func (c *Consent) AllowNewGrant(ctx context.Context, policyID string) (string, e
 	if c.Fault != nil {
 		return "", invalid("", "%s", c.Fault)
 	}
-	// The client chose its name, so the name alone must not put it among another agent's grants.
-	agent := []rune(c.Org.Who.User.Email + ": " + c.ClientName)
-	in := GrantInput{Name: &c.ClientName, Agent: string(agent[:min(len(agent), maxNameLength)])}
+	in := GrantInput{Name: &c.ClientName, Agent: clientAgentName(c.Org.Who, c.ClientName)}
 	// Unless an admin names a policy, the opening that fits them does.
 	if policyID != "" {
 		policy, err := parseID(policyID)

@@ -23,7 +23,7 @@ var (
 	errAdminPaused = refuse(Forbidden, "An admin has paused an agent or a grant of yours. Ask them to resume or revoke it first.")
 )
 
-// IssuedGrant is a grant with its token, which cannot be had again.
+// IssuedGrant is a grant with its token, which cannot be had again. Its expiry is when that token stops working.
 type IssuedGrant struct {
 	store.Grant
 	Token   string        `json:"token" doc:"Shown only now"`
@@ -32,6 +32,7 @@ type IssuedGrant struct {
 }
 
 func withToken(grant store.Grant, token string) IssuedGrant {
+	grant.ExpiresAt = sooner(grant.ExpiresAt, grant.TokenExpiresAt)
 	setups := Setups([]ProxyAccess{{grant.ServerSlug, grant.ProxyURL, token}})
 	return IssuedGrant{grant, token, setups, forFixedClients(setups)}
 }
@@ -72,6 +73,9 @@ func (g Grants) add(ctx context.Context, tx *store.Tx, server store.Server, in G
 		return done, err
 	}
 	if done, err = g.save(ctx, tx, server, grant, in); err != nil {
+		return done, err
+	}
+	if done.after.TokenExpiresAt, err = tx.TokenDeadline(ctx); err != nil {
 		return done, err
 	}
 	if err := checkQuota(ctx, tx.CountGrants, g.org.service.Config.MaxGrants, "grants that are not revoked"); err != nil {
@@ -213,5 +217,7 @@ func (g Grants) addForChoice(ctx context.Context, tx *store.Tx, choice ServerCho
 	if err != nil {
 		return IssuedGrant{}, err
 	}
-	return IssuedGrant{Grant: *done.after, Token: token}, logChange(ctx, tx, g.org.Who, "grant.create", done)
+	issued := IssuedGrant{Grant: *done.after, Token: token}
+	issued.ExpiresAt = sooner(issued.ExpiresAt, issued.TokenExpiresAt)
+	return issued, logChange(ctx, tx, g.org.Who, "grant.create", done)
 }

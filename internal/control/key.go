@@ -38,6 +38,11 @@ func (k APIKeys) Create(ctx context.Context, in KeyInput) (IssuedKey, error) {
 		if err != nil {
 			return done, err
 		}
+		deadline, err := tx.TokenDeadline(ctx)
+		if err != nil {
+			return done, err
+		}
+		in.ExpiresAt = sooner(in.ExpiresAt, deadline)
 		if err := k.check(in); err != nil {
 			return done, err
 		}

@@ -25,7 +25,7 @@ const (
 var ClientAuthMethods = []string{"none", "client_secret_basic", "client_secret_post"}
 
 // OAuthGrantTypes are what the token endpoint takes.
-var OAuthGrantTypes = []string{"authorization_code", "refresh_token"}
+var OAuthGrantTypes = []string{"authorization_code", "refresh_token", jwtBearer}
 
 // ClientMetadata is what a client says of itself (RFC 7591).
 type ClientMetadata struct {
@@ -33,6 +33,7 @@ type ClientMetadata struct {
 	Name         string   `json:"client_name"`
 	RedirectURIs []string `json:"redirect_uris"`
 	AuthMethod   string   `json:"token_endpoint_auth_method"`
+	GrantTypes   []string `json:"grant_types"`
 }
 
 // RegisteredClient answers a registration.
@@ -41,7 +42,6 @@ type RegisteredClient struct {
 	IssuedAt        int64    `json:"client_id_issued_at"`
 	Secret          string   `json:"client_secret,omitempty"`
 	SecretExpiresAt int64    `json:"client_secret_expires_at"`
-	GrantTypes      []string `json:"grant_types"`
 	ResponseTypes   []string `json:"response_types"`
 }
 
@@ -63,7 +63,8 @@ func (o OAuth) RegisterClient(in ClientMetadata) (RegisteredClient, error) {
 	if err != nil {
 		return RegisteredClient{}, err
 	}
-	out := RegisteredClient{ClientMetadata: in, IssuedAt: time.Now().Unix(), GrantTypes: OAuthGrantTypes, ResponseTypes: []string{"code"}}
+	in.GrantTypes = OAuthGrantTypes
+	out := RegisteredClient{ClientMetadata: in, IssuedAt: time.Now().Unix(), ResponseTypes: []string{"code"}}
 	if client.Nonce = rand.Text(); in.AuthMethod != "none" {
 		out.Secret = rand.Text()
 		hash := sha256.Sum256([]byte(out.Secret))
@@ -83,7 +84,8 @@ func (m ClientMetadata) client() (oauthClient, error) {
 		return oauthClient{}, oauthRefusal("invalid_client_metadata", "%s", err)
 	}
 	uris := slices.DeleteFunc(slices.Clone(m.RedirectURIs), func(uri string) bool { return safeRedirect(uri) == nil })
-	if len(uris) == 0 {
+	onlyAsserts := slices.Contains(m.GrantTypes, jwtBearer) && !slices.Contains(m.GrantTypes, "authorization_code")
+	if len(uris) == 0 && !onlyAsserts {
 		return oauthClient{}, oauthRefusal("invalid_redirect_uri", "redirect_uris needs a URI that is HTTPS, HTTP on loopback or an application's own scheme, in ASCII and with no user or fragment.")
 	}
 	return oauthClient{Name: name, RedirectURIs: uris}, nil

@@ -49,7 +49,7 @@ type TokenRequest struct {
 	Client                      ClientCredentials
 	GrantType, Resource         string
 	Code, Verifier, RedirectURI string
-	RefreshToken                string
+	RefreshToken, Assertion     string
 }
 
 // Tokens is the token endpoint's answer.
@@ -57,20 +57,22 @@ type Tokens struct {
 	AccessToken  string `json:"access_token"`
 	TokenType    string `json:"token_type"`
 	ExpiresIn    int    `json:"expires_in"`
-	RefreshToken string `json:"refresh_token"`
+	RefreshToken string `json:"refresh_token,omitempty"`
 }
 
-// IssueTokens spends a code or a refresh token.
+// IssueTokens spends a code, a refresh token or an assertion.
 func (o OAuth) IssueTokens(ctx context.Context, in TokenRequest) (Tokens, error) {
 	prefix, parameter, text := codePrefix, "code", in.Code
 	switch in.GrantType {
 	case "authorization_code":
 	case "refresh_token":
 		prefix, parameter, text = refreshPrefix, "refresh_token", in.RefreshToken
+	case jwtBearer:
+		return o.exchangeAssertion(ctx, in)
 	case "":
 		return Tokens{}, oauthMissing("grant_type")
 	default:
-		return Tokens{}, oauthRefusal("unsupported_grant_type", "The grant_type must be authorization_code or refresh_token.")
+		return Tokens{}, oauthRefusal("unsupported_grant_type", "The grant_type must be authorization_code, refresh_token or %s.", jwtBearer)
 	}
 	if err := o.authenticateClient(in.Client); err != nil {
 		return Tokens{}, err
@@ -96,8 +98,16 @@ func (o OAuth) IssueTokens(ctx context.Context, in TokenRequest) (Tokens, error)
 		return Tokens{}, err
 	}
 	held.Rotation++
-	access, err := o.service.keys.SignJWT(secret.NewAccessClaims(o.service.Config.PublicURL, a.Resource, held.Org, a.UserID, a.ID, accessLifetime))
-	return Tokens{AccessToken: access, TokenType: "Bearer", ExpiresIn: int(accessLifetime.Seconds()), RefreshToken: sealText(o.service, refreshPrefix, held)}, err
+	tokens, err := o.service.accessToken(a.Resource, held.Org, a.UserID, a.ID, a.EndsAt)
+	tokens.RefreshToken = sealText(o.service, refreshPrefix, held)
+	return tokens, err
+}
+
+// accessToken signs a token for one proxy URL, which stands for the stored token of id and does not outlast end.
+func (s *Service) accessToken(resource string, org, subject, id uuid.UUID, end *time.Time) (Tokens, error) {
+	lifetime := time.Until(fromNow(accessLifetime, end)).Round(time.Second)
+	access, err := s.keys.SignJWT(secret.NewAccessClaims(s.Config.PublicURL, resource, org, subject, id, lifetime))
+	return Tokens{AccessToken: access, TokenType: "Bearer", ExpiresIn: int(lifetime.Seconds())}, err
 }
 
 func (in TokenRequest) spend(ctx context.Context, tx *store.Tx, held tokenClaims) (store.Authorisation, error) {
@@ -120,7 +130,7 @@ func (in TokenRequest) spend(ctx context.Context, tx *store.Tx, held tokenClaims
 	case in.Resource != "" && canonicalResource(in.Resource) != canonicalResource(a.Resource):
 		return a, oauthRefusal("invalid_target", "The resource is not the one that was authorised.")
 	}
-	if err = tx.AdvanceRotation(ctx, a.ID, held.Rotation, time.Now().Add(refreshLifetime)); !errors.Is(err, store.ErrNotFound) {
+	if err = tx.AdvanceRotation(ctx, a.ID, held.Rotation, fromNow(refreshLifetime, a.EndsAt)); !errors.Is(err, store.ErrNotFound) {
 		return a, err
 	}
 	justSpent, err := tx.RotatedWithin(ctx, a.ID, held.Rotation, refreshGrace)

@@ -26,6 +26,7 @@ type Org struct {
 	Grants         Grants
 	Authorisations Authorisations
 	Openings       Openings
+	Trusts         Trusts
 
 	// Servers.
 	Servers     Servers
@@ -55,6 +56,7 @@ func newOrg(service *Service, who Identity, membership store.Membership) *Org {
 	o.Servers, o.Connections, o.Tools = Servers{o}, Connections{o}, Tools{o}
 	o.Policies, o.Shadows, o.Replays, o.Counters = Policies{o}, Shadows{o}, Replays{o}, Counters{o}
 	o.Approvals, o.Decisions, o.Changes, o.Webhooks = Approvals{o}, Decisions{o}, Changes{o}, Webhooks{o}
+	o.Trusts = Trusts{o}
 	return o
 }
 

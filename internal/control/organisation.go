@@ -26,15 +26,31 @@ func (s *Service) createOrganisation(ctx context.Context, tx *store.Tx, who Iden
 	return org, logChange(ctx, tx, who, "organisation.create", edit[store.Organisation]{id: org.ID, name: name, after: &org})
 }
 
-// Rename changes the organisation's name. Its slug, and so its proxy URLs, stay.
-func (o *Org) Rename(ctx context.Context, typed string) (store.Organisation, error) {
+// OrganisationInput holds an organisation's settings. A nil field keeps its value.
+type OrganisationInput struct {
+	Name         *string
+	MaxTokenDays Update[int]
+}
+
+// Update changes the organisation's settings. Its slug, and so its proxy URLs, stay.
+func (o *Org) Update(ctx context.Context, in OrganisationInput) (store.Organisation, error) {
 	return change(ctx, o, ManageOrg, "organisation.update", func(tx *store.Tx) (done edit[store.Organisation], _ error) {
-		name, err := cleanName("name", typed)
+		before, err := tx.Organisation(ctx)
 		if err != nil {
 			return done, err
 		}
-		after, err := tx.RenameOrganisation(ctx, name)
-		return edit[store.Organisation]{o.ID, name, &o.Organisation, &after}, err
+		after := before
+		assign(&after.Name, in.Name)
+		if after.Name, err = cleanName("name", after.Name); err != nil {
+			return done, err
+		}
+		if in.MaxTokenDays.Set {
+			after.MaxTokenDays = in.MaxTokenDays.Value
+			if err := checkMaxTokenDays(ctx, tx, after.MaxTokenDays); err != nil {
+				return done, err
+			}
+		}
+		return edit[store.Organisation]{o.ID, after.Name, &before, &after}, tx.UpdateOrganisation(ctx, after)
 	})
 }
 

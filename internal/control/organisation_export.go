@@ -18,6 +18,7 @@ type Configuration struct {
 	Groups       []store.Group      `json:"groups"`
 	APIKeys      []store.APIKey     `json:"api_keys"`
 	Agents       []store.Agent      `json:"agents"`
+	Trusts       []store.Trust      `json:"trusts"`
 	Webhooks     []store.Webhook    `json:"webhooks"`
 	Servers      []ExportedServer   `json:"servers"`
 }
@@ -60,9 +61,10 @@ func (o *Org) Export(ctx context.Context) (Configuration, error) {
 		})
 		servers, serversErr := listAll(ctx, tx.Servers)
 		webhooks, webhooksErr := listAll(ctx, tx.Webhooks)
+		trusts, trustsErr := listAll(ctx, tx.Trusts)
 		out := Configuration{
 			ExportedAt: time.Now(), Organisation: o.Organisation, Members: members, Groups: groups, APIKeys: keys, Agents: agents,
-			Webhooks: webhooks, Servers: []ExportedServer{},
+			Trusts: trusts, Webhooks: webhooks, Servers: []ExportedServer{},
 		}
 		for _, server := range servers {
 			exported, err := o.exportServer(ctx, tx, server)
@@ -71,7 +73,7 @@ func (o *Org) Export(ctx context.Context) (Configuration, error) {
 			}
 			out.Servers = append(out.Servers, exported)
 		}
-		return out, errors.Join(membersErr, groupsErr, keysErr, agentsErr, serversErr, webhooksErr)
+		return out, errors.Join(membersErr, groupsErr, keysErr, agentsErr, serversErr, webhooksErr, trustsErr)
 	})
 }
 

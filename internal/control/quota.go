@@ -12,6 +12,10 @@ const (
 	maxGroups          = 20_000
 	maxGroupMembers    = 1_000_000
 	maxOwnedAccounts   = 200_000
+	maxTrusts          = 200
+	maxSpentAssertions = 100_000
+	// maxTrustTokens is for each trust, and counts those that have not expired.
+	maxTrustTokens = 10_000
 	// maxOpenings is for each server.
 	maxOpenings = 1000
 	// maxAuthorisations is for each person.

@@ -46,6 +46,7 @@ type Service struct {
 	issuers       *issuer.Cache
 	scans         fair.Pool
 	exports       fair.Pool
+	exchanges     fair.Pool
 	tails         tails
 	changed       func(store.OrgVersion)
 }
@@ -72,6 +73,7 @@ func New(deps Dependencies) *Service {
 		guard: deps.Guard, issuers: issuer.NewCache(deps.Guard), localAttempts: limit.NewMemory(time.Now),
 		Gate: fair.NewGate(), scans: fair.Pool{Capacity: scansAtOnce, PerOrg: 1}, exports: fair.Pool{Capacity: max(2, fair.Memory()/8/exportBytes)},
 		tails:     tails{streams: fair.Pool{Capacity: fair.Memory() / 8 / tailBytes, PerOrg: maxTails}},
+		exchanges: fair.Pool{Capacity: exchangesAtOnce, PerOrg: 2},
 		upstreams: deps.Upstreams, bridges: deps.Bridges, catalogues: deps.Catalogues,
 		counters: deps.Counters, marks: deps.Marks, rebuilder: deps.Rebuilder, changed: deps.Changed}
 	s.Accounts, s.SignOn, s.OAuth = Accounts{s}, SignOn{s}, OAuth{s}

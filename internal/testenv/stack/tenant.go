@@ -43,7 +43,7 @@ func (s *Stack) Tenant(name string) Tenant {
 	return t
 }
 
-// Staffed returns the tenant with a colleague, a group, an invitation, an API key, a webhook and a call that
+// Staffed returns the tenant with a colleague, a group, an invitation, an API key, a webhook, a trust and a call that
 // awaits approval, for [Tenant.Path]. Its server is open to members.
 func (t Tenant) Staffed() Tenant {
 	t.t.Helper()
@@ -51,11 +51,13 @@ func (t Tenant) Staffed() Tenant {
 	key, _ := t.Create("/api-keys", Fields{"name": "Spare", "role": "viewer"})
 	webhook, _ := t.Create("/webhooks", Fields{"url": t.Upstream.URL})
 	group, _ := t.Create("/groups", Fields{"name": "Staff"})
+	trust, _ := t.Create("/trusts", Fields{"name": "Builds", "issuer": "https://ci.example.com", "audience": "toolgate", "claims": Fields{"sub": "repo:acme/*"}, "agent_id": t.Agent.AgentID})
 	asking := t.Server.Policy(`{"version":"1","default":"deny","tools":{"list_jobs":{"action":"require_approval","approval":{"wait":0}}}}`)
 	t.Server.Do(http.MethodPut, "/opening", Fields{"policy_id": asking.ID}).Want(http.StatusOK)
 	held := t.Server.Grant(asking).Call("list_jobs", "")
 	t.more = map[string]string{
 		"user": t.Member("viewer").UserID, "invitation": invitation.ID, "key": key.ID, "webhook": webhook.ID, "group": group.ID,
+		"trust":    trust.ID,
 		"approval": held.Decided("approval_pending").Text(`result._meta.dev\.toolgate/decision.approval_id`),
 	}
 	return t
