@@ -85,11 +85,6 @@ type Decider struct {
 	Own, Any bool
 }
 
-// DeciderGroups returns the slugs of the groups that count for a member.
-func (tx *Tx) DeciderGroups(ctx context.Context, user uuid.UUID) ([]string, error) {
-	return scalar[[]string](ctx, tx.conn, `SELECT groups FROM members WHERE org_id = $1 AND user_id = $2`, tx.org, user)
-}
-
 // ApprovalFilter narrows a list of approvals. A zero field matches all.
 type ApprovalFilter struct {
 	Status ApprovalStatus

@@ -51,7 +51,7 @@ func loginView(r *request, signupOpen bool, company companySignOn) templ.Compone
 				return templ_7745c5c3_Err
 			}
 			if company.slug != "" {
-				templ_7745c5c3_Err = ui.LinkButton(ui.Primary, "Sign on to "+company.slug, signOnURL(company.slug, r.URL.Query().Get("next"))).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.LinkButton(ui.Secondary, "Sign on to "+company.slug, signOnURL(company.slug, r.URL.Query().Get("next"))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -75,13 +75,7 @@ func (a Approvals) find(ctx context.Context, tx *store.Tx, ref string) (store.Ap
 }
 
 func readAsDecider[T any](ctx context.Context, a Approvals, query func(*store.Tx, store.Decider) (T, error)) (T, error) {
-	return read(ctx, a.org, ViewOwn, func(tx *store.Tx) (none T, _ error) {
-		d, err := a.decider(ctx, tx)
-		if err != nil {
-			return none, err
-		}
-		return query(tx, d)
-	})
+	return read(ctx, a.org, ViewOwn, func(tx *store.Tx) (T, error) { return query(tx, a.decider()) })
 }
 
 // ApprovalQuery narrows a list of requests. A zero field matches all.
@@ -145,11 +139,7 @@ func (a Approvals) decide(ctx context.Context, action, id string, answer store.A
 		if err != nil {
 			return done, err
 		}
-		d, err := a.decider(ctx, tx)
-		if err != nil {
-			return done, err
-		}
-		if err := a.checkDecider(d, before, answer); err != nil {
+		if err := a.checkDecider(a.decider(), before, answer); err != nil {
 			return done, err
 		}
 		if before.Status != store.ApprovalPending {

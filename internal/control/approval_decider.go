@@ -1,7 +1,6 @@
 package control
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -10,14 +9,11 @@ import (
 
 // decider describes the caller as one who answers requests. [Approvals.checkDecider] applies it to one
 // request, and the store to a list.
-func (a Approvals) decider(ctx context.Context, tx *store.Tx) (d store.Decider, err error) {
+func (a Approvals) decider() store.Decider {
 	o := a.org
-	d = store.Decider{UserID: o.self(), Any: o.Can(Approve)}
-	if d.UserID != nil {
-		d.Own = d.Any || o.Can(ConnectAgents) || o.Can(ManagePolicies)
-		d.Groups, err = tx.DeciderGroups(ctx, *d.UserID)
-	}
-	return d, err
+	d := store.Decider{UserID: o.self(), Groups: o.Rights.Groups, Any: o.Can(Approve)}
+	d.Own = d.UserID != nil && (d.Any || o.Can(ConnectAgents) || o.Can(ManagePolicies))
+	return d
 }
 
 // checkDecider says why the caller may not give this answer to a request, if they may not.

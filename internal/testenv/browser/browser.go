@@ -118,4 +118,4 @@ func (b *Browser) Expect(text string) {
 		chromedp.WithPollingInterval(50*time.Millisecond)))
 }
 
-var refusedForm = regexp.MustCompile(`^Failed to load resource: the server responded with a status of (412|422) `)
+var refusedForm = regexp.MustCompile(`^Failed to load resource: the server responded with a status of (403|412|422) `)
