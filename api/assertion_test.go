@@ -15,6 +15,9 @@ const jwtBearer = "urn:ietf:params:oauth:grant-type:jwt-bearer"
 func TestTokensThatDoNotLast(t *testing.T) {
 	t.Parallel()
 	s := stack.Start(t)
+	s.SQL(`UPDATE outdated_nodes SET seen_at = now() + interval '1 h'`)
+	s.SignUp().Expect(409, "PATCH ", stack.Fields{"max_token_days": 30}).Says("earlier release")
+	s.SQL(`UPDATE outdated_nodes SET seen_at = '-infinity'`)
 	for name, test := range map[string]func(*testing.T, *stack.Stack){
 		"a workload trades its token":    workloadTradesItsToken,
 		"a trust is held to its rules":   trustRules,
@@ -67,8 +70,15 @@ func workloadTradesItsToken(t *testing.T, s *stack.Stack) {
 
 	agent = holding(acme.Agent, trade(job, token))
 	agent.Call("list_jobs", "").Decided("allowed")
+	elsewhere := agent.Via(s.AddGateway().URL)
+	elsewhere.Call("list_jobs", "").Decided("allowed")
 	trust.Expect(204, "DELETE ", nil)
 	agent.Call("list_jobs", "").Want(401)
+	for deadline := time.Now().Add(5 * time.Second); elsewhere.Call("list_jobs", "").Status != 401; time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("another node still takes the token of a deleted trust")
+		}
+	}
 	trade(job, token).Want(400)
 	acme.Get("/changes").Says("trust.create", "trust.update", "trust.delete")
 }

@@ -3,7 +3,11 @@ package issuer
 import (
 	"encoding/base64"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -79,4 +83,20 @@ func TestKeysFollowARotationWithoutAFlood(t *testing.T) {
 	mock.Close()
 	ahead += lifetime
 	expect(mock.Sign("JWT", us), "unreachable")
+}
+
+func TestFetchesGoThroughTheOutboundProxy(t *testing.T) {
+	t.Parallel()
+	mock, cache, expect := start(t)
+	var asked atomic.Value
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		asked.Store(r.Host)
+		w.WriteHeader(http.StatusForbidden)
+	}))
+	defer proxy.Close()
+	cache.guard.Proxy.URL = &url.URL{Scheme: "http", Host: proxy.Listener.Addr().String()}
+	expect(mock.Sign("JWT", claims{"aud": "us"}), "unreachable")
+	if asked.Load() != mock.Listener.Addr().String() {
+		t.Errorf("the proxy was asked for %v", asked.Load())
+	}
 }
