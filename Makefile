@@ -24,6 +24,7 @@ test:
 	@scripts/install-test-tools
 	@scripts/node22 >/dev/null
 	@scripts/find-helm >/dev/null
+	@scripts/find-mailpit >/dev/null
 	go build -buildvcs=false -ldflags='-s -w' -o .cache/toolgate ./cmd/toolgate
 	BINARY_UNDER_TEST="$(CURDIR)/.cache/toolgate" go test -vet=off -count=1 -parallel 3 -timeout 20m $(TESTFLAGS) ./...
 

@@ -22,6 +22,8 @@ x-node: &node
     TOOLGATE_PUBLIC_URL: ${TOOLGATE_PUBLIC_URL:-http://localhost:8080}
     TOOLGATE_ALLOW_NETWORKS: ${TOOLGATE_ALLOW_NETWORKS:-}
     TOOLGATE_SIGNUP: ${TOOLGATE_SIGNUP:-invite}
+    TOOLGATE_SMTP_URL: ${TOOLGATE_SMTP_URL:-}
+    TOOLGATE_MAIL_FROM: ${TOOLGATE_MAIL_FROM:-}
   volumes:
     - node-secrets:/secrets:ro
   healthcheck:

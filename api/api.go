@@ -58,11 +58,13 @@ func mount(r chi.Router, service *control.Service, log *slog.Logger) *huma.OpenA
 		org := signedIn.withMiddleware(public.enterOrg)
 
 		authRoutes(public.tagged("Accounts"), signedIn.tagged("Accounts"))
+		mailRoutes(public.tagged("Accounts"), signedIn.tagged("Accounts"))
 		organisationRoutes(signedIn.tagged("Organisations"), org.tagged("Organisations"))
 		memberRoutes(org.tagged("Members"))
 		groupRoutes(org.tagged("Groups"))
 		invitationRoutes(public.tagged("Members"), signedIn.tagged("Members"), org.tagged("Members"))
 		providerRoutes(org.tagged("Sign-on"))
+		scimTokenRoutes(org.tagged("Members"))
 		keyRoutes(org.tagged("API keys"))
 		serverRoutes(org.tagged("Servers"))
 		connectionRoutes(public.tagged("Servers"), org.tagged("Servers"))

@@ -44,6 +44,9 @@ var routeCases = []routeCase{
 	{"PUT " + orgPath + "/sso", `{"issuer": "UPSTREAM", "client_id": "toolgate", "client_secret": "secret"}`, 200, admins},
 	{"GET " + orgPath + "/sso", "", 200, admins},
 	{"DELETE " + orgPath + "/sso", "", 204, admins},
+	{"POST " + orgPath + "/scim-token", "", 200, admins},
+	{"GET " + orgPath + "/scim-token", "", 200, admins},
+	{"DELETE " + orgPath + "/scim-token", "", 204, admins},
 	{"GET " + orgPath + "/invitations", "", 200, admins},
 	{"POST " + orgPath + "/invitations", `{"role": "viewer"}`, 201, admins},
 	{"DELETE " + orgPath + "/invitations/{invitation_id}", "", 204, admins},
@@ -145,5 +148,6 @@ var otherRoutes = map[string]bool{
 	"POST /auth/signup": false, "POST /auth/login": false, "POST /invitations/signup": false,
 	"GET /oauth-client.json": false, "GET /attacks": false, "GET /attacks/{id}": false,
 	"GET /auth/me": true, "POST /auth/password": true, "DELETE /auth/session": true, "DELETE /auth/sessions": true,
+	"POST /auth/password-reset": false, "POST /auth/password-reset/confirm": false, "POST /auth/verification": true, "POST /auth/verification/confirm": true,
 	"GET /orgs": true, "POST /orgs": true, "POST /invitations/accept": true,
 }

@@ -37,6 +37,13 @@ func (db *DB) Memberships(ctx context.Context, user uuid.UUID) ([]Membership, er
 	})
 }
 
+// OrgsWhereUnverified lists the organisations in which nothing has confirmed a user's address.
+func (db *DB) OrgsWhereUnverified(ctx context.Context, user uuid.UUID) ([]uuid.UUID, error) {
+	return asAccount(ctx, db, user, func(conn pgx.Tx) ([]uuid.UUID, error) {
+		return scalar[[]uuid.UUID](ctx, conn, `SELECT ARRAY(SELECT org_id FROM members WHERE user_id = $1 AND NOT email_verified)`, user)
+	})
+}
+
 // AddMember puts a user in the organisation, or gives [ErrDuplicate] if a member has their address.
 // That counts as verified there if the caller has verified it, or the installation's provider has.
 func (tx *Tx) AddMember(ctx context.Context, user uuid.UUID, role Role, emailVerified bool) error {

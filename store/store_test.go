@@ -85,7 +85,7 @@ func TestTheApplicationCallsOnlyTheseFunctionsWithTheOwnersRights(t *testing.T) 
 			AND has_function_privilege('pg_database_owner', oid, 'EXECUTE') ORDER BY 1`)
 	want := strings.Fields(`account_for_email account_for_sign_on amend_decision any_account check_in check_out claim_delivery
 		claim_delivery_except claim_due_sync claim_due_sync_except finish_decision flushed_round grant_for_token
-		org_for_api_key org_for_bridge org_for_invitation org_for_slug
+		org_for_api_key org_for_bridge org_for_invitation org_for_scim_token org_for_slug
 		org_versions orgs_founded_by orgs_inviting outdated_node_is_live purge_logs record_decisions register_node start_flush_round`)
 	if diff := cmp.Diff(want, must(pgx.CollectRows(rows, pgx.RowTo[string]))); diff != "" {
 		t.Errorf("each of these gets round row security, so list a new one only if it is narrow:\n%s", diff)

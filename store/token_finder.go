@@ -29,7 +29,7 @@ type tokenFinder struct {
 }
 
 type tokenFinders struct {
-	grants, bridges, keys, invitations tokenFinder
+	grants, bridges, keys, invitations, directories tokenFinder
 }
 
 type lookups struct {

@@ -7,7 +7,11 @@ func accountPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.render(accountView(r, who.User))
+	unverified, err := r.service.Accounts.NeedsVerifying(r.Context(), who)
+	if err != nil {
+		return err
+	}
+	return r.render(accountView(r, who.User, unverified))
 }
 
 func changePassword(r *request) error {

@@ -63,7 +63,7 @@ func login(r *request) error {
 // returnPath keeps the jump after signing in on this site. Browsers read a backslash as a slash.
 func returnPath(next string) string {
 	page, _, _ := strings.Cut(next, "?")
-	ours := strings.HasPrefix(page, "/orgs/") || strings.HasPrefix(page, control.JoinPath) || page == control.AuthorisePath || page == "/account"
+	ours := strings.HasPrefix(page, "/orgs/") || strings.HasPrefix(page, control.JoinPath) || page == control.AuthorisePath || page == "/account" || page == control.VerifyPath
 	if !ours || page != path.Clean(page) || strings.Contains(page, `\`) {
 		return "/"
 	}

@@ -32,6 +32,13 @@ func invite(r *request) error {
 	return r.render(invitationView(r, issued))
 }
 
+func invitationTitle(issued control.IssuedInvitation) string {
+	if issued.Mailed {
+		return "This link is on its way to " + issued.Email
+	}
+	return "Send this link"
+}
+
 func withdrawInvitation(r *request) error {
 	return r.redirectOnSuccess(r.org.Invitations.Withdraw(r.Context(), r.PathValue("invitation")), r.orgURL("members"), "Invitation withdrawn.")
 }

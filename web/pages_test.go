@@ -19,6 +19,7 @@ func TestReviewOfANewOrganisation(t *testing.T) {
 	b := browser.Open(t)
 	b.Visit(s.URL + "/login")
 	b.Review("login")
+	read(t, s, "", "/forgot-password").Says("Ask whoever runs it")
 	b.SignIn(s.URL, team.Email, stack.Password, org)
 	b.Review("overview-empty")
 	for _, page := range []string{"connect-agent", "agents", "decisions", "decisions/usage", "api-keys", "webhooks"} {

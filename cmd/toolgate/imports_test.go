@@ -13,7 +13,7 @@ const module = "github.com/toolgate/toolgate/"
 var layers = [][]string{
 	{"policy", "internal/rawjson", "internal/regex"},
 	{"internal/mcp", "internal/textdiff", "internal/risk", "internal/redact", "internal/draft"},
-	{"internal/config", "internal/secret", "internal/fair", "internal/wait", "internal/egress", "internal/telemetry"},
+	{"internal/config", "internal/secret", "internal/fair", "internal/wait", "internal/egress", "internal/telemetry", "internal/mail"},
 	{"migrations", "store"},
 	{"internal/limit", "internal/tunnel", "internal/upstream", "internal/issuer"},
 	{"internal/judge", "internal/catalogue", "internal/approval", "internal/audit", "internal/webhook", "internal/replay"},
@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"gateway/internal/admit"},
 	{"gateway/internal/relay"},
 	{"gateway", "internal/control"},
-	{"api", "web", "internal/authserver", "internal/jobs"},
+	{"api", "web", "internal/authserver", "internal/scim", "internal/jobs"},
 	{"internal/app", "internal/cli", "internal/bridge", "internal/devdb", "internal/demo"},
 	{"cmd/toolgate"},
 	// These are no part of the binary.
@@ -42,6 +42,7 @@ var forbidden = map[string][]string{
 	"api":                     {"github.com/jackc/pgx", "database/sql"},
 	"web":                     {"github.com/jackc/pgx", "database/sql"},
 	"internal/authserver":     {"github.com/jackc/pgx", "database/sql"},
+	"internal/scim":           {"github.com/jackc/pgx", "database/sql"},
 	"internal/jobs":           {"github.com/jackc/pgx", "database/sql"},
 }
 

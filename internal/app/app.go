@@ -20,6 +20,7 @@ import (
 	"github.com/toolgate/toolgate/internal/egress"
 	"github.com/toolgate/toolgate/internal/jobs"
 	"github.com/toolgate/toolgate/internal/limit"
+	"github.com/toolgate/toolgate/internal/mail"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/telemetry"
 	"github.com/toolgate/toolgate/internal/tunnel"
@@ -42,6 +43,7 @@ type App struct {
 	gateway  *gateway.Gateway
 	jobs     *jobs.Workers
 	bridges  *tunnel.Hub
+	outbox   *mail.Outbox
 	stopping atomic.Bool
 
 	telemetry *telemetry.Telemetry
@@ -74,6 +76,9 @@ func New(ctx context.Context, cfg config.Config, listener net.Listener, log *slo
 	}
 	log = observed.Log
 	a := &App{Config: cfg, listener: listener, log: log, telemetry: observed}
+	if a.outbox, err = mail.NewOutbox(cfg.Mail, log); err != nil {
+		return nil, err
+	}
 	if a.db, err = store.Open(context.WithoutCancel(ctx), cfg.DatabaseURL); err != nil {
 		return nil, err
 	}
@@ -98,7 +103,7 @@ func New(ctx context.Context, cfg config.Config, listener net.Listener, log *slo
 	})
 	a.Control = control.New(control.Dependencies{
 		Config: cfg, Guard: guard, DB: a.db, Keys: keys, Upstreams: upstreams, Bridges: a.bridges,
-		Catalogues: catalogues, Counters: a.counters, Marks: a.counters, Rebuilder: a.counters, Changed: a.gateway.Changed,
+		Catalogues: catalogues, Counters: a.counters, Marks: a.counters, Rebuilder: a.counters, Changed: a.gateway.Changed, Outbox: a.outbox,
 	})
 	a.Control.Stopping = a.stopping.Load
 	return a, nil

@@ -9,6 +9,7 @@ import (
 	"github.com/toolgate/toolgate/gateway"
 	"github.com/toolgate/toolgate/internal/authserver"
 	"github.com/toolgate/toolgate/internal/config"
+	"github.com/toolgate/toolgate/internal/scim"
 	"github.com/toolgate/toolgate/web"
 )
 
@@ -20,6 +21,7 @@ func (a *App) routes() http.Handler {
 	if a.Config.Role != config.RoleGateway {
 		api.Mount(router, a.Control, a.log)
 		authserver.Mount(router, a.Control, a.log)
+		scim.Mount(router, a.Control, a.log)
 		web.Mount(router, a.Control, a.log)
 	}
 	if a.Config.Role == config.RoleAPI {

@@ -22,6 +22,7 @@ func (a *App) Run(ctx context.Context) error {
 	defer a.db.Close()
 	defer a.counters.Close()
 	defer a.telemetry.Close(ctx)
+	defer a.outbox.Close()
 	stopMetrics, err := a.serveMetrics(ctx)
 	if err != nil {
 		return err

@@ -48,6 +48,7 @@ and servers on loopback are allowed.`,
 			return errors.New("name a folder for the data with --data")
 		}
 		d.cfg, d.out = cfg, cmd.OutOrStdout()
+		d.cfg.Mail.Printer = d.out
 		d.cfg.AllowNetworks += ",127.0.0.0/8,::1"
 		d.log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: cfg.LogLevel}))
 		err := ignoreInterrupt(cmd.Context(), d.run(cmd.Context()))

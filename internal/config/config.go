@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/mail"
 )
 
 // Role says which parts of Toolgate a node runs.
@@ -59,6 +60,7 @@ type Config struct {
 	NoClientDocument bool
 
 	OIDC OIDC
+	Mail mail.Settings
 	// Quotas for each organisation. Zero is none.
 	MaxServers, MaxGrants, MaxRequestRate, MaxStreams int
 	// MaxOrganisations is how many one account may found. Zero is any number.

@@ -24,7 +24,7 @@ type setting struct {
 	show func(c Config) string
 }
 
-var settings = slices.Concat(nodeSettings, deploymentSettings, teamSettings)
+var settings = slices.Concat(nodeSettings, deploymentSettings, teamSettings, mailSettings)
 
 var nodeSettings = []setting{
 	{

@@ -17,6 +17,8 @@ type Identity struct {
 	User store.User
 	// Key is nil for a person.
 	Key *store.APIKey
+	// isDirectory says that the key stands for a SCIM token.
+	isDirectory bool
 
 	// signIn is the id of a person's sign-in, whose token lasts until signInExpires.
 	signIn        string
@@ -27,6 +29,9 @@ type Identity struct {
 
 // Actor names the caller in records.
 func (who Identity) Actor() string {
+	if who.isDirectory {
+		return "SCIM directory"
+	}
 	if who.Key != nil {
 		return "API key " + who.Key.Name
 	}

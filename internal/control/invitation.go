@@ -33,8 +33,9 @@ type InvitationInput struct {
 // IssuedInvitation is an invitation with its link, which cannot be had again.
 type IssuedInvitation struct {
 	store.Invitation
-	Token string `json:"token" doc:"Shown only now"`
-	URL   string `json:"url" doc:"The link to send, with the token in it"`
+	Token  string `json:"token" doc:"Shown only now"`
+	URL    string `json:"url" doc:"The link to send, with the token in it"`
+	Mailed bool   `json:"mailed" doc:"Whether the link is being mailed to the address. If not, send it yourself"`
 }
 
 // Invited is an invitation as its holder sees it.
@@ -50,7 +51,7 @@ func (i Invitations) List(ctx context.Context, page store.Page) (store.List[stor
 	return read(ctx, i.org, ManageOrg, func(tx *store.Tx) (store.List[store.Invitation], error) { return tx.Invitations(ctx, page) })
 }
 
-// Create makes a link that lets one person join.
+// Create makes a link that lets one person join, and mails it if it has an address.
 func (i Invitations) Create(ctx context.Context, in InvitationInput) (IssuedInvitation, error) {
 	token, hash := secret.InvitationToken.New()
 	made, err := change(ctx, i.org, ManageOrg, "invitation.create", func(tx *store.Tx) (done edit[store.Invitation], _ error) {
@@ -75,7 +76,9 @@ func (i Invitations) Create(ctx context.Context, in InvitationInput) (IssuedInvi
 		}
 		return edit[store.Invitation]{id: made.ID, name: cmp.Or(email, string(in.Role)), after: &made}, err
 	})
-	return IssuedInvitation{made, token, i.org.service.Config.PublicURL + JoinPath + "?token=" + token}, err
+	issued := IssuedInvitation{Invitation: made, Token: token, URL: i.org.service.Config.PublicURL + JoinPath + "?token=" + token}
+	issued.Mailed = err == nil && i.org.mailInvitation(ctx, issued)
+	return issued, err
 }
 
 // Withdraw ends an invitation that has not been used.

@@ -19,6 +19,7 @@ type Org struct {
 	Invitations Invitations
 	APIKeys     APIKeys
 	Provider    Provider
+	SCIMToken   SCIMToken
 
 	// Agents and their access.
 	Agents         Agents
@@ -57,6 +58,7 @@ func newOrg(service *Service, who Identity, membership store.Membership) *Org {
 	o.Policies, o.Shadows, o.Replays, o.Counters = Policies{o}, Shadows{o}, Replays{o}, Counters{o}
 	o.Approvals, o.Decisions, o.Changes, o.Webhooks = Approvals{o}, Decisions{o}, Changes{o}, Webhooks{o}
 	o.Trusts = Trusts{o}
+	o.SCIMToken = SCIMToken{o}
 	return o
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/toolgate/toolgate/internal/fair"
 	"github.com/toolgate/toolgate/internal/issuer"
 	"github.com/toolgate/toolgate/internal/limit"
+	"github.com/toolgate/toolgate/internal/mail"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/tunnel"
 	"github.com/toolgate/toolgate/internal/upstream"
@@ -48,6 +49,7 @@ type Service struct {
 	exports       fair.Pool
 	exchanges     fair.Pool
 	tails         tails
+	outbox        *mail.Outbox
 	changed       func(store.OrgVersion)
 }
 
@@ -63,6 +65,7 @@ type Dependencies struct {
 	Marks      limit.Marks
 	Rebuilder  limit.Rebuilder
 	Guard      *egress.Guard
+	Outbox     *mail.Outbox
 	// Changed hears of each change as it commits, before its reply is sent.
 	Changed func(store.OrgVersion)
 }
@@ -75,7 +78,7 @@ func New(deps Dependencies) *Service {
 		tails:     tails{streams: fair.Pool{Capacity: fair.Memory() / 8 / tailBytes, PerOrg: maxTails}},
 		exchanges: fair.Pool{Capacity: exchangesAtOnce, PerOrg: 2},
 		upstreams: deps.Upstreams, bridges: deps.Bridges, catalogues: deps.Catalogues,
-		counters: deps.Counters, marks: deps.Marks, rebuilder: deps.Rebuilder, changed: deps.Changed}
+		counters: deps.Counters, marks: deps.Marks, rebuilder: deps.Rebuilder, changed: deps.Changed, outbox: deps.Outbox}
 	s.Accounts, s.SignOn, s.OAuth = Accounts{s}, SignOn{s}, OAuth{s}
 	return s
 }

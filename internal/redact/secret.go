@@ -27,7 +27,7 @@ var secretDetectors = slices.Concat(
 	secrets("whsec_", token(base64ed, 24)),
 	secrets("pypi-AgE|SG.", wordBeginning(token(dotted, 60))),
 	// Toolgate's own. tgc_ begins a client's public id.
-	secrets("tga_|tgb_|tgg_|tgi_|tgk_|tgr_", token(dotted, 40)),
+	secrets("tga_|tgb_|tgg_|tgi_|tgk_|tgr_|tgs_", token(dotted, 40)),
 	secrets("AccountKey=|SharedAccessKey=|?sig=|&sig=", after(base64ed, 20)),
 	secrets("hooks.slack.com/services/|hooks.slack.com/workflows/|hooks.slack.com/triggers/", after(only(letters+digits+"_/"), 20)),
 	secrets("earer ", after(bearer, 16)),

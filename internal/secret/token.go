@@ -22,6 +22,9 @@ const APIKey TokenKind = "tgk_"
 // InvitationToken lets one person join an organisation.
 const InvitationToken TokenKind = "tgi_"
 
+// SCIMToken lets a directory manage one organisation's people.
+const SCIMToken TokenKind = "tgs_"
+
 const tokenBytes = 30
 
 // TokenHash is all that is stored of a token. Tokens are random, so a fast hash is enough.

@@ -13,7 +13,7 @@ publicURL: ""
 
 # Further variables for every node and the migration Job, as name: value.
 settings: {}
-# Secrets or ConfigMaps with more of them, as in a container's envFrom.
+# Secrets or ConfigMaps with more of them, as in a container's envFrom. TOOLGATE_SMTP_URL belongs in one.
 envFrom: []
 # Further volumes for the same pods, such as a private CA's certificate, as in a pod's spec.
 extraVolumes: []
