@@ -113,7 +113,7 @@ func newOperation(schema attributes, verb, path string, value any) (op operation
 }
 
 func parsePath(path string) (names []string, where *store.DirectoryFilter, _ error) {
-	if err := checkFilterSize("invalidPath", path); err != nil {
+	if err := checkFilterSize("invalidPath", path, maxPathBrackets); err != nil {
 		return nil, nil, err
 	}
 	path = withoutCoreSchema(path)

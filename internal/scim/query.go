@@ -12,13 +12,14 @@ import (
 
 	filter "github.com/scim2/filter-parser/v2"
 
+	"github.com/toolgate/toolgate/internal/fair"
 	"github.com/toolgate/toolgate/store"
 )
 
 const (
-	defaultCount, maxCount = 100, 1000
-	maxFilterBytes         = 2000
-	maxFilterBrackets      = 10
+	defaultCount, maxCount             = 100, 1000
+	maxFilterBytes                     = 2000
+	maxFilterBrackets, maxPathBrackets = 10, 2
 )
 
 var (
@@ -28,7 +29,7 @@ var (
 )
 
 // query reads a list's filter and paging. Numbers that are out of range count as the nearest that is not.
-func (r request) query() (q store.DirectoryQuery, _ error) {
+func (r request) query() (q store.DirectoryQuery, err error) {
 	values := r.URL.Query()
 	start, startErr := strconv.Atoi(cmp.Or(values.Get("startIndex"), "1"))
 	count, countErr := strconv.Atoi(cmp.Or(values.Get("count"), strconv.Itoa(defaultCount)))
@@ -40,10 +41,11 @@ func (r request) query() (q store.DirectoryQuery, _ error) {
 	if text == "" {
 		return q, nil
 	}
-	if err := checkFilterSize("invalidFilter", text); err != nil {
+	if err := checkFilterSize("invalidFilter", text, maxFilterBrackets); err != nil {
 		return q, err
 	}
-	parsed, err := filter.ParseFilter([]byte(typedEmail.ReplaceAllString(text, "emails.value")))
+	var parsed filter.Expression
+	fair.CPU.Run(r.directory.OrgID, func() { parsed, err = filter.ParseFilter([]byte(typedEmail.ReplaceAllString(text, "emails.value"))) })
 	if err != nil {
 		return q, badRequest("invalidFilter", `The filter could not be read. An example is userName eq "ada@example.com".`)
 	}
@@ -52,13 +54,13 @@ func (r request) query() (q store.DirectoryQuery, _ error) {
 }
 
 // checkFilterSize bounds the work of the parser, which backtracks, and of the query.
-func checkFilterSize(kind, text string) error {
+func checkFilterSize(kind, text string, brackets int) error {
 	if len(text) <= maxFilterBytes {
-		if bare := quoted.ReplaceAllString(text, ""); strings.Count(bare, "(")+strings.Count(bare, "[") <= maxFilterBrackets {
+		if bare := quoted.ReplaceAllString(text, ""); strings.Count(bare, "(")+strings.Count(bare, "[") <= brackets {
 			return nil
 		}
 	}
-	return badRequest(kind, "A filter or a path can have %d bytes and %d brackets.", maxFilterBytes, maxFilterBrackets)
+	return badRequest(kind, "The filter or the path is over %d bytes, or opens more than %d brackets.", maxFilterBytes, brackets)
 }
 
 func convertFilter(expression filter.Expression, prefix string) (f store.DirectoryFilter) {
