@@ -128,10 +128,10 @@ func (p *Policy) Groups() (slugs []string) {
 	return sortedSet(slugs)
 }
 
-// AsksWho reports whether the policy uses user.email, user.groups, server or approval.groups.
+// AsksWho reports whether the policy uses user.email, user.groups, server, signals or approval.groups.
 func (p *Policy) AsksWho() bool {
 	return slices.ContainsFunc(p.allRules(), func(r *rule) bool {
-		return len(r.approvers.slugs) > 0 || slices.ContainsFunc(r.conditions(), func(c *condition) bool { return c.path.ignoresCase() })
+		return len(r.approvers.slugs) > 0 || slices.ContainsFunc(r.conditions(), func(c *condition) bool { return c.path.ignoresCase() || c.path.root == rootSignals })
 	})
 }
 

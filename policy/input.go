@@ -82,3 +82,15 @@ func unquote(quoted []byte) []byte {
 	text, _ := jsontext.AppendUnquote(nil, quoted)
 	return text
 }
+
+const isUnassessed = "is not known until the tool is accepted into a catalogue"
+
+func (in *input) knowsSignals() bool { return in.Known.Category != "" || len(in.Signals) > 0 }
+
+func (in *input) signalList() finding {
+	if !in.knowsSignals() {
+		return finding{doubt: isUnassessed}
+	}
+	in.work.spend(4 * stepsPerValue * len(in.Signals))
+	return finding{value: textList(in.Signals)}
+}

@@ -12,7 +12,7 @@ import (
 	"github.com/toolgate/toolgate/internal/rawjson"
 )
 
-const pathRoots = `a path that starts with args, grant.name, grant.agent, grant.owner, grant.labels or marks, such as args.items[0].id or args["a.b"], or one of user.email, user.groups and server`
+const pathRoots = `a path that starts with args, grant.name, grant.agent, grant.owner, grant.labels or marks, such as args.items[0].id or args["a.b"], or one of user.email, user.groups, server and signals`
 
 type root int
 
@@ -26,6 +26,7 @@ const (
 	rootEmail
 	rootGroups
 	rootServer
+	rootSignals
 )
 
 var grantRoots = map[string]root{"name": rootName, "agent": rootAgent, "owner": rootOwner}
@@ -34,6 +35,7 @@ var grantRoots = map[string]root{"name": rootName, "agent": rootAgent, "owner": 
 var fixedPaths = map[string]path{
 	"marks": {root: rootMarks}, "marks[*]": {root: rootMarks, steps: []step{{index: byEvery}}},
 	"user.groups": {root: rootGroups}, "user.groups[*]": {root: rootGroups, steps: []step{{index: byEvery}}},
+	"signals": {root: rootSignals}, "signals[*]": {root: rootSignals, steps: []step{{index: byEvery}}},
 	"user.email": {root: rootEmail}, "server": {root: rootServer},
 }
 
@@ -128,7 +130,7 @@ func (c *compiler) path(f field) *path {
 		} else if first == "user" {
 			hint = didYouMean(f.text, []string{"user.email", "user.groups"})
 		} else if first != "args" && first != "grant" {
-			hint = didYouMean(first, []string{"args", "grant", "marks", "user", "server"})
+			hint = didYouMean(first, []string{"args", "grant", "marks", "user", "server", "signals"})
 		}
 		c.refuse(f, pathRoots, hint)
 	}
@@ -162,6 +164,9 @@ func (p *path) each(in *input, visit func(finding) bool) {
 	case rootMarks:
 		work.spend(4 * stepsPerValue * len(in.Marks))
 		walk(finding{value: textList(in.Marks)}, p.steps, work, visit)
+		return
+	case rootSignals:
+		walk(in.signalList(), p.steps, work, visit)
 		return
 	case rootGroups:
 		walk(finding{value: in.groupList()}, p.steps, work, visit)

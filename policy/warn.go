@@ -86,8 +86,8 @@ func (w *warner) unreachableRules(r *rule) {
 
 func (w *warner) markTests(r *rule) {
 	for _, c := range r.conditions() {
-		if c.path.text == "marks" && c.op.name != "contains" && (c.operand.kind != kindArray || c.op.name != "eq" && c.op.name != "neq") {
-			w.warn(c.place, `marks is a list, even when it is empty. Test for one with "op": "contains", or for each with "path": "marks[*]".`)
+		if (c.path.text == "marks" || c.path.text == "signals") && c.op.name != "contains" && (c.operand.kind != kindArray || c.op.name != "eq" && c.op.name != "neq") {
+			w.warn(c.place, `%s is a list, even when it is empty. Test for one with "op": "contains", or for each with "path": "%[1]s[*]".`, c.path.text)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/toolgate/toolgate/internal/mcp"
+	"github.com/toolgate/toolgate/internal/risk"
 	"github.com/toolgate/toolgate/policy"
 	"github.com/toolgate/toolgate/store"
 )
@@ -45,6 +46,22 @@ func Category(entry store.Tool) policy.Category {
 		return ""
 	}
 	return cmp.Or(entry.Override, entry.Category)
+}
+
+// acceptedSignals are those of the accepted definition, in its accepted category. The stored assessment
+// is of the latest definition among its latest siblings, which a server can change at will.
+func acceptedSignals(entry *store.Tool) (ids []string) {
+	if entry.AcceptedDefinition == nil {
+		return nil
+	}
+	signals := entry.Assessment.Signals
+	if awaitsReview(entry) || entry.Category != entry.Assessment.Category {
+		signals = risk.SignalsOf(mcp.Tool{Name: entry.Name, Definition: mcp.Value(entry.AcceptedDefinition)}, entry.Category)
+	}
+	for _, signal := range signals {
+		ids = append(ids, signal.ID)
+	}
+	return ids
 }
 
 // Reassessed reports whether an accepted definition is now assessed differently. Policies go on

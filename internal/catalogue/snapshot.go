@@ -27,11 +27,12 @@ type pin struct {
 	entry   store.Tool
 	known   policy.Tool
 	mirrors []mcp.Mirror
+	signals []string
 }
 
 // bytes bounds what a pin holds. Its schema is a part of the definition that is shown, or a copy of one.
 func (p *pin) bytes(shown []byte) int {
-	size := 1200 + 2*len(p.entry.Name) + 5*cap(shown)/2 + len(p.entry.OverrideNote) + 128*(len(p.entry.AcceptedFingerprints)+len(p.entry.WaitingFingerprints))
+	size := 1200 + 48*len(p.signals) + 2*len(p.entry.Name) + 5*cap(shown)/2 + len(p.entry.OverrideNote) + 128*(len(p.entry.AcceptedFingerprints)+len(p.entry.WaitingFingerprints))
 	for _, mirror := range p.mirrors {
 		size += 128 + 2*len(mirror.Header)
 		for _, key := range mirror.Path {
@@ -61,8 +62,9 @@ func NewSnapshot(server store.Server, tools []store.Tool) *Snapshot {
 		if entry.Status != store.ToolRemoved {
 			s.listed = append(s.listed, known)
 		}
+		signals := acceptedSignals(&entry)
 		entry.Assessment, entry.Definition = risk.Assessment{}, nil // nodes keep many snapshots
-		s.tools[entry.Name] = &pin{entry, known, mcp.Mirrors(schema)}
+		s.tools[entry.Name] = &pin{entry, known, mcp.Mirrors(schema), signals}
 		s.bytes += s.tools[entry.Name].bytes(shown)
 	}
 	return s
@@ -109,6 +111,14 @@ func (s *Snapshot) Tool(name string) policy.Tool {
 		unknown.Review = s.review(&store.Tool{})
 	}
 	return unknown
+}
+
+// Signals returns the ids of the signals that policies see on a tool. The slice must not be changed.
+func (s *Snapshot) Signals(name string) []string {
+	if s == nil || s.tools[name] == nil {
+		return nil
+	}
+	return s.tools[name].signals
 }
 
 // Bytes is an upper bound on the memory that the snapshot holds. Compiled schemas have a cache of their own.

@@ -72,7 +72,8 @@ func (c *Caller) decideTool(call Call, state State) Verdict {
 	}
 	input := policy.Call{
 		Tool: call.Name, Arguments: call.Arguments, Known: c.Catalogue.Tool(call.Name), Server: c.ServerSlug,
-		Grant: policy.Grant{Name: c.GrantName, Agent: c.AgentName, Owner: c.Owner, Labels: c.Labels, Groups: c.Groups},
+		Grant:   policy.Grant{Name: c.GrantName, Agent: c.AgentName, Owner: c.Owner, Labels: c.Labels, Groups: c.Groups},
+		Signals: c.Catalogue.Signals(call.Name), Now: call.At,
 	}
 	readsMarks := c.Policies.readsMarks(input.Known)
 	if readsMarks {

@@ -4,6 +4,8 @@
 package judge
 
 import (
+	"time"
+
 	"github.com/toolgate/toolgate/internal/catalogue"
 	"github.com/toolgate/toolgate/internal/limit"
 	"github.com/toolgate/toolgate/internal/mcp"
@@ -29,11 +31,13 @@ type Call struct {
 	Subscriptions []string
 	// Session names the MCP session, if there is one.
 	Session string
+	// At is the time that expressions see.
+	At time.Time
 }
 
-// CallOf returns what is judged of a message.
+// CallOf returns what is judged of a message that is sent now.
 func CallOf(message *mcp.Message, session string) Call {
-	return Call{message.Subject, message.Method, message.Name, message.Arguments, message.Subscriptions, session}
+	return Call{message.Subject, message.Method, message.Name, message.Arguments, message.Subscriptions, session, time.Now()}
 }
 
 // State is what one call's verdict depends on, and changes, outside its policies.

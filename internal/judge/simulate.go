@@ -49,7 +49,9 @@ func (s *Simulation) Call(access store.Access, session, tool string, arguments [
 		return Verdict{}, fmt.Errorf("%w: %s", ErrUnreadable, refusal.Message)
 	}
 	caller := Caller{Access: access, ServerPaused: s.ServerPaused, Policies: s.policies, Catalogue: s.catalogue}
-	return caller.Judge(CallOf(message, session), simulatedState{s.tally, access.AgentID, at}), nil
+	call := CallOf(message, session)
+	call.At = at
+	return caller.Judge(call, simulatedState{s.tally, access.AgentID, at}), nil
 }
 
 // Mark gives an agent marks for the calls that it makes at the given time.

@@ -25,7 +25,7 @@ func (r *Replay) decide(caller *judge.Caller, call *store.PastCall) (judge.Verdi
 	if lost != "" {
 		arguments = nil
 	}
-	verdict := caller.Decide(judge.Call{Subject: mcp.SubjectTool, Name: call.Tool, Arguments: arguments, Session: call.Session}, pastState{r.state, call})
+	verdict := caller.Decide(judge.Call{Subject: mcp.SubjectTool, Name: call.Tool, Arguments: arguments, Session: call.Session, At: call.At}, pastState{r.state, call})
 	switch {
 	case lost != "" && r.inspection.needsArguments(call):
 		return verdict, lost

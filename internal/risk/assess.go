@@ -31,6 +31,18 @@ func Assess(tools []mcp.Tool) []Assessment {
 	return assessments
 }
 
+// SignalsOf returns the signals of a tool whose category is settled.
+func SignalsOf(tool mcp.Tool, category policy.Category) []Signal {
+	var search poisonSearch
+	signals := readDefinition(tool).signals(category)
+	if poisoned := search.in(tool.Definition); poisoned != nil {
+		signals = append(signals, poisoned.signal())
+	}
+	return signals
+}
+
+func (p *poison) signal() Signal { return Signal{SignalPoisoned, "The definition " + p.what + "."} }
+
 // inParallel shares a large catalogue among the processors.
 func inParallel(count int, work func(from, to int)) {
 	var group sync.WaitGroup
@@ -69,7 +81,7 @@ func (d *definition) assess(server siblings, poisoned *poison) Assessment {
 	a.Signals = d.signals(a.Category)
 	a.Confidence = a.confidence(findings)
 	if poisoned != nil {
-		a.Signals = append(a.Signals, Signal{SignalPoisoned, "The definition " + poisoned.what + "."})
+		a.Signals = append(a.Signals, poisoned.signal())
 		a.Evidence = append(a.Evidence, poisoned.Evidence)
 	}
 	a.conclude()

@@ -67,6 +67,7 @@ func (q *Queue) judge(ctx context.Context, call *Call) (row *store.ShadowRow) {
 
 	q.acquireCPU()
 	defer q.releaseCPU()
+	call.At = store.DecisionTime(call.LogID) // it is queued only once it has ended
 	verdict := caller.Judge(call.Call, state{q, ctx, call})
 	if verdict.Code == policy.CodeUnavailable {
 		verdict = unknown(policy.CodeUnavailable)
