@@ -75,6 +75,7 @@ func mount(r chi.Router, service *control.Service, log *slog.Logger) *huma.OpenA
 		historyRoutes(org.tagged("Policies"))
 		dryRunRoutes(org.tagged("Policies"))
 		replayRoutes(org.tagged("Policies"))
+		guardrailRoutes(org.tagged("Guardrails"))
 		usageRoutes(org.tagged("Usage"))
 		grantRoutes(org.tagged("Grants"))
 		shadowRoutes(org.tagged("Grants"))
@@ -93,7 +94,7 @@ func mount(r chi.Router, service *control.Service, log *slog.Logger) *huma.OpenA
 }
 
 // releasedSchemaNames keeps the names that generated clients know, for Go types that have another.
-var releasedSchemaNames = map[string]string{"ClientMetadata": "Self", "DryRunCall": "TrialCall", "DryRunReport": "TrialReport", "GeneralOpening": "Opening"}
+var releasedSchemaNames = map[string]string{"ClientMetadata": "Self", "DryRunInput": "TrialCall", "DryRunReport": "TrialReport", "GeneralOpening": "Opening"}
 
 func schemaName(t reflect.Type, hint string) string {
 	name := huma.DefaultSchemaNamer(t, hint)

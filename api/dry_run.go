@@ -12,7 +12,8 @@ type checkRequest struct {
 	Document document `json:"document"`
 }
 
-type dryRunCall struct {
+// DryRunInput is a call to try.
+type DryRunInput struct {
 	Tool      string          `json:"tool"`
 	Arguments json.RawMessage `json:"arguments,omitempty" doc:"An object"`
 	GrantID   string          `json:"grant_id,omitempty" doc:"The caller, for pauses and for conditions on the grant. It need not be under this policy"`
@@ -29,9 +30,12 @@ func dryRunRoutes(rs routes) {
 	})
 	handle(rs, post(policyPath+"/evaluate", "Evaluate a call"), func(ctx context.Context, in *struct {
 		InPolicy
-		Body dryRunCall
+		Body DryRunInput
 	}) (control.DryRunReport, error) {
-		call := in.Body
-		return org(ctx).Policies.DryRun(ctx, in.Server, in.Policy, control.DryRun{Tool: call.Tool, Arguments: call.Arguments, Grant: call.GrantID, Source: call.Document, Marks: call.Marks})
+		return org(ctx).Policies.DryRun(ctx, in.Server, in.Policy, in.Body.call())
 	})
+}
+
+func (in DryRunInput) call() control.DryRun {
+	return control.DryRun{Tool: in.Tool, Arguments: in.Arguments, Grant: in.GrantID, Source: in.Document, Marks: in.Marks}
 }

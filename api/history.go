@@ -11,6 +11,12 @@ type rollback struct {
 	Version int `json:"version" minimum:"1" doc:"The version to save again as the next one"`
 }
 
+// VersionPair is the query of a comparison.
+type VersionPair struct {
+	From int `query:"from" minimum:"1" doc:"By default, the version before to"`
+	To   int `query:"to" minimum:"1" doc:"By default, the current version"`
+}
+
 func historyRoutes(rs routes) {
 	handle(rs, get(policyPath+"/versions", "List policy versions"), func(ctx context.Context, in *struct {
 		InPolicy
@@ -26,8 +32,7 @@ func historyRoutes(rs routes) {
 	})
 	handle(rs, get(policyPath+"/diff", "Compare policy versions"), func(ctx context.Context, in *struct {
 		InPolicy
-		From int `query:"from" minimum:"1" doc:"By default, the version before to"`
-		To   int `query:"to" minimum:"1" doc:"By default, the current version"`
+		VersionPair
 	}) (control.PolicyDiff, error) {
 		return org(ctx).Policies.Diff(ctx, in.Server, in.Policy, in.From, in.To)
 	})

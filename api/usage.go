@@ -3,6 +3,8 @@ package api
 import (
 	"context"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/policy"
 	"github.com/toolgate/toolgate/store"
@@ -13,6 +15,7 @@ type counterChoice struct {
 	Scope         policy.Scope `json:"scope,omitempty" doc:"This, window_seconds and reset choose between counts of one name"`
 	WindowSeconds int64        `json:"window_seconds,omitempty"`
 	Reset         string       `json:"reset,omitempty" enum:"rolling,calendar"`
+	GuardrailID   uuid.UUID    `json:"guardrail_id,omitempty" format:"uuid" doc:"For a count of a guardrail's"`
 }
 
 func usageRoutes(rs routes) {

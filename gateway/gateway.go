@@ -27,6 +27,7 @@ import (
 	"github.com/toolgate/toolgate/internal/telemetry"
 	"github.com/toolgate/toolgate/internal/tunnel"
 	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/webhook"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -40,6 +41,7 @@ type Dependencies struct {
 	Catalogues *catalogue.Syncer
 	Limits     limit.Store
 	Recorder   *audit.Recorder
+	Checker    *webhook.Checker
 	Telemetry  *telemetry.Telemetry
 }
 
@@ -76,7 +78,7 @@ func New(deps Dependencies) *Gateway {
 	g.shadows = shadow.NewQueue(shadow.Dependencies{DB: deps.DB.SeparatePool(1), Counters: deps.Limits, Marks: deps.Limits, Telemetry: deps.Telemetry})
 	g.admitter = admit.New(admit.Dependencies{
 		Counters: deps.Limits, Marks: deps.Limits, Values: deps.Limits, Approvals: &approval.Service{DB: deps.DB, Keys: deps.Keys},
-		Recorder: deps.Recorder, Shadows: g.shadows, Keys: deps.Keys, Telemetry: deps.Telemetry,
+		Checker: deps.Checker, Recorder: deps.Recorder, Shadows: g.shadows, Keys: deps.Keys, Telemetry: deps.Telemetry,
 	})
 	g.relay = relay.New(relay.Dependencies{Callers: g.callers, Watcher: g.watcher, Catalogues: deps.Catalogues, Buffers: g.buffers})
 	deps.Telemetry.Gauge("open_exchanges", "Requests and streams that wait on a server.", g.watcher.Count)

@@ -63,6 +63,9 @@ func denial(call *mcp.Message, revision mcp.Revision, refusal *admit.Refusal) mc
 	if seconds := refusal.RetrySeconds(); seconds > 0 {
 		decision = decision.With("retry_after_seconds", mcp.Int(seconds))
 	}
+	if g := refusal.Guardrail; g != nil {
+		decision = decision.With("guardrail_id", mcp.String(g.ID.String())).With("guardrail", mcp.String(g.Name))
+	}
 	if refusal.Approval != uuid.Nil {
 		decision = decision.With("approval_id", mcp.String(refusal.Approval.String()))
 	}

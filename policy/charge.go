@@ -78,6 +78,14 @@ func mergeCharge(charges []Charge, next Charge) []Charge {
 	return charges
 }
 
+// MergeCharges returns the charges with each count once, as one decision has them.
+func MergeCharges(charges []Charge) (merged []Charge) {
+	for _, charge := range charges {
+		merged = mergeCharge(merged, charge)
+	}
+	return merged
+}
+
 // chargeSet merges any number of charges, without the search that suits the few of one call.
 type chargeSet struct {
 	charges []Charge

@@ -142,7 +142,7 @@ func (c *compiler) approval(f field) (*Terms, approvers) {
 	if !f.present() {
 		return nil, approvers{}
 	}
-	fields, terms := c.object(f, approvalShape), defaultTerms
+	fields, terms := c.object(f, approvalShape), defaultTerms(c.guardrail)
 	if wait := fields["wait"]; wait.present() {
 		terms.Wait = c.seconds(wait, 0, time.Hour)
 	}

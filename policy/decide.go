@@ -14,18 +14,18 @@ func (p *Policy) Decide(call Call) Decision {
 	call.Known.Name = call.Tool
 	rules, decision := p.applicableRules(call.Known, make([]*rule, 0, 4))
 	if decision.Verdict != Deny {
-		decision = apply(rules, call, decision)
+		decision = p.apply(rules, call, decision)
 	}
 	decision.Redact = redactionOf(rules)
 	return decision
 }
 
 // apply takes a decision that the tool's name allows on to the call's arguments.
-func apply(rules []*rule, call Call, decision Decision) Decision {
+func (p *Policy) apply(rules []*rule, call Call, decision Decision) Decision {
 	in := newInput(call)
 	defer in.release()
 
-	if refusal, refused := checkArguments(rules, in, decision.Rule); refused {
+	if refusal, refused := p.checkArguments(rules, in, decision.Rule); refused {
 		return refusal
 	}
 	var charges []Charge
@@ -50,14 +50,14 @@ func apply(rules []*rule, call Call, decision Decision) Decision {
 		decision = checkApproveIf(rules, in, decision)
 	}
 	if decision.Verdict == Approval {
-		decision.Terms, decision.Approvers = termsOf(rules), approversOf(rules, in)
+		decision.Terms, decision.Approvers = p.termsOf(rules), approversOf(rules, in)
 	}
 	decision.Charges, decision.Marks = charges, marksOf(rules, in)
 	return decision
 }
 
 // validation says whether a tool's arguments are to be validated, and which rule, if any, asks for it.
-func validation(rules []*rule, tool Tool) (wanted bool, asking *rule) {
+func (p *Policy) validation(rules []*rule, tool Tool) (wanted bool, asking *rule) {
 	waived := false
 	for _, r := range rules {
 		if r.validate != nil && *r.validate {
@@ -65,11 +65,11 @@ func validation(rules []*rule, tool Tool) (wanted bool, asking *rule) {
 		}
 		waived = waived || r.validate != nil
 	}
-	return tool.Schema != nil && !waived && tool.Category.risky(), nil
+	return tool.Schema != nil && !waived && !p.guardrail && tool.Category.risky(), nil
 }
 
-func checkArguments(rules []*rule, in *input, pointer string) (Decision, bool) {
-	validate, asking := validation(rules, in.Known)
+func (p *Policy) checkArguments(rules []*rule, in *input, pointer string) (Decision, bool) {
+	validate, asking := p.validation(rules, in.Known)
 	if asking != nil {
 		pointer = asking.pointer + "/validate_arguments"
 	}
@@ -119,8 +119,8 @@ func checkApproveIf(rules []*rule, in *input, otherwise Decision) Decision {
 }
 
 // termsOf combines the terms of the rules that state any, taking the stricter of each.
-func termsOf(rules []*rule) Terms {
-	terms, stated := defaultTerms, false
+func (p *Policy) termsOf(rules []*rule) Terms {
+	terms, stated := defaultTerms(p.guardrail), false
 	for _, r := range rules {
 		switch {
 		case r.terms == nil:

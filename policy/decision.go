@@ -55,6 +55,7 @@ const (
 	CodeInvalidArguments Code = "invalid_arguments"
 	CodeRequireFailed    Code = "require_failed"
 	CodeDenyIfMatched    Code = "deny_if_matched"
+	CodeCheckDenied      Code = "check_denied"
 	CodeApprovalPending  Code = "approval_pending"
 	CodeApprovalRejected Code = "approval_rejected"
 	CodeApprovalSpent    Code = "approval_spent"
@@ -92,10 +93,11 @@ type Terms struct {
 	ByOwner bool
 }
 
-var (
-	defaultTerms = Terms{Wait: 45 * time.Second, Expires: time.Hour, ByOwner: true}
-	noPolicy     = denial(CodeNoPolicy, "", "This grant has no policy, so every call is denied.")
-)
+func defaultTerms(guardrail bool) Terms {
+	return Terms{Wait: 45 * time.Second, Expires: time.Hour, ByOwner: !guardrail}
+}
+
+var noPolicy = denial(CodeNoPolicy, "", "This grant has no policy, so every call is denied.")
 
 func denial(code Code, pointer, message string) Decision {
 	return Decision{Verdict: Deny, Code: code, Rule: pointer, Message: message}

@@ -45,7 +45,7 @@ func (p *Policy) Explain(tool Tool) string {
 		}
 	}
 	said = append(said, redactionOf(rules).explain()...)
-	if validates(rules, tool) {
+	if p.validates(rules, tool) {
 		said = append(said, "Arguments are checked against the tool's input schema")
 	}
 	return sentences(said...)
@@ -79,13 +79,13 @@ func explainLimits(rules []*rule, tool string) (said []string) {
 }
 
 // validates reports whether the engine turns away arguments that a schema forbids.
-func validates(rules []*rule, tool Tool) bool {
-	wanted, _ := validation(rules, tool)
+func (p *Policy) validates(rules []*rule, tool Tool) bool {
+	wanted, _ := p.validation(rules, tool)
 	return wanted && tool.Schema.usable()
 }
 
 // Terms returns the terms on which approval of a tool's calls would be asked for.
 func (p *Policy) Terms(tool Tool) Terms {
 	rules, _ := p.applicableRules(tool, nil)
-	return termsOf(rules)
+	return cmp.Or(p, &Policy{}).termsOf(rules)
 }

@@ -52,6 +52,7 @@ func pointerKey(name string) string {
 // compiler reads typed values out of fields, and collects a problem for each that it refuses.
 // Every reader gives the zero value for a field that is absent or refused.
 type compiler struct {
+	guardrail bool
 	problems  Problems
 	markNames []string
 	regexes   regex.Set

@@ -130,7 +130,7 @@ func (l *loosenings) compareTool(subject string, earlier, p *Policy, tool Tool) 
 		}
 		return
 	case was.Verdict == Deny:
-		l.spend(10*flatten(nowRules).size() + compiling(nowRules, tool))
+		l.spend(10*flatten(nowRules).size() + p.compiling(nowRules, tool))
 		l.add(subject, true, "Every call was denied. Now: %s", p.Explain(tool))
 		return
 	case was.Verdict == Approval && now.Verdict == Allow:
@@ -158,14 +158,14 @@ func (l *loosenings) compareTool(subject string, earlier, p *Policy, tool Tool) 
 	for _, said := range (Redaction{masked.Arguments &^ masks.Arguments, masked.Results &^ masks.Results}).explain() {
 		l.add(subject, true, "%s.", strings.Replace(said, " masked", " no longer masked", 1))
 	}
-	if still, _ := validation(nowRules, tool); !still {
-		if l.spend(compiling(wasRules, tool)); validates(wasRules, tool) {
+	if still, _ := p.validation(nowRules, tool); !still {
+		if l.spend(earlier.compiling(wasRules, tool)); earlier.validates(wasRules, tool) {
 			l.add(subject, true, "Arguments are no longer checked against the tool's input schema.")
 		}
 	}
 	if was.Verdict == Approval || len(old.approveIf) > 0 {
 		l.compareApprovers(subject, wasRules, nowRules)
-		before, after := termsOf(wasRules), termsOf(nowRules)
+		before, after := earlier.termsOf(wasRules), p.termsOf(nowRules)
 		if after.ByOwner && !before.ByOwner {
 			l.add(subject, true, "An agent's owner can now approve its calls.")
 		}
@@ -176,8 +176,8 @@ func (l *loosenings) compareTool(subject string, earlier, p *Policy, tool Tool) 
 }
 
 // compiling is the work, in comparisons, of learning whether the rules validate a tool's arguments.
-func compiling(rules []*rule, tool Tool) int {
-	if wanted, _ := validation(rules, tool); wanted {
+func (p *Policy) compiling(rules []*rule, tool Tool) int {
+	if wanted, _ := p.validation(rules, tool); wanted {
 		return tool.Schema.validator().bytes / 32
 	}
 	return 0

@@ -30,7 +30,7 @@ func (p *Policy) applicableRules(tool Tool, rules []*rule) ([]*rule, Decision) {
 	case decision.Code == CodeDenied:
 	case uncategorised:
 		decision = unreviewed(name, "/categories")
-	case decision.Code == CodeDefaultDeny:
+	case decision.Code == CodeDefaultDeny, p.guardrail:
 	case tool.Review == ReviewRequired || tool.Review == ReviewUnlessNamed && own == nil:
 		decision = unreviewed(name, "")
 	}

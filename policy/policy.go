@@ -23,6 +23,7 @@ type Policy struct {
 	defaultAllow bool
 	hideDenied   bool
 	outageAllow  bool
+	guardrail    bool
 
 	// rules are all of them: those of tools, of categories, and all_tools.
 	rules []*rule
@@ -49,23 +50,30 @@ type Policy struct {
 //
 // It takes a policy of any compiled size, so that one that is stored goes on loading. Regexes past the
 // limit are read only when a call needs them, and are undecidable if that is too much work or fails.
-func Parse(source []byte) (*Policy, error) { return parse(source, false) }
+func Parse(source []byte) (*Policy, error) { return parse(source, compiler{}) }
 
 // ParseStrict is [Parse] for a policy that is to be saved: it also refuses one that compiles too large,
 // and YAML that is slow to read.
-func ParseStrict(source []byte) (*Policy, error) { return parse(source, true) }
+func ParseStrict(source []byte) (*Policy, error) { return parse(source, compiler{strict: true}) }
 
-func parse(source []byte, strict bool) (*Policy, error) {
-	root, problem := read(source, strict)
+// ParseGuardrail is [Parse] or, if strict, [ParseStrict] for a policy that is laid over others. In it by_owner is
+// false by default. Validating arguments unasked, and refusing tools that await review, are left to the others.
+func ParseGuardrail(source []byte, strict bool) (*Policy, error) {
+	return parse(source, compiler{strict: strict, guardrail: true})
+}
+
+func parse(source []byte, c compiler) (*Policy, error) {
+	root, problem := read(source, c.strict)
 	if problem != nil {
 		return nil, Problems{*problem}
 	}
-	c := compiler{regexes: regex.Set{Limit: maxRegexBytes}, strict: strict}
+	c.regexes = regex.Set{Limit: maxRegexBytes}
 	p := c.document(root)
 	if len(c.problems) > 0 {
 		c.problems.sort()
 		return nil, c.problems
 	}
+	p.guardrail = c.guardrail
 	// Parse must accept whatever JSON returns.
 	if p.document = root.appendJSON(nil); len(p.document) > maxSize {
 		return nil, Problems{*root.problem("Written as JSON, the policy is over 1 MiB.")}

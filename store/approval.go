@@ -41,7 +41,9 @@ type Approval struct {
 	ExpiresAt     time.Time       `json:"expires_at"`
 	CreatedAt     time.Time       `json:"created_at"`
 
-	ApproverGroups [][]string `json:"approver_groups" doc:"Groups' slugs, a list for each rule that names any. The approver must be in a group of every list"`
+	GuardrailID      *uuid.UUID `json:"guardrail_id" doc:"The guardrail whose rule asked, if it was not the grant's policy"`
+	GuardrailVersion *int       `json:"guardrail_version"`
+	ApproverGroups   [][]string `json:"approver_groups" doc:"Groups' slugs, a list for each rule that names any. The approver must be in a group of every list"`
 
 	// These are as they were when the request was opened.
 	ServerID   uuid.UUID  `json:"server_id"`
@@ -71,7 +73,7 @@ const selectApprovals = `
 			CASE WHEN r.status IN ('pending', 'approved') AND (r.expires_at <= statement_timestamp() OR g.id IS NULL)
 				THEN 'expired' ELSE r.status END AS status,
 			r.server_id, r.server_slug, r.server_name, r.agent_id, r.agent_name AS agent, r.grant_name,
-			r.user_id, r.user_email, r.user_id AS owner_id, r.approver_groups,
+			r.user_id, r.user_email, r.user_id AS owner_id, r.approver_groups, r.guardrail_id, r.guardrail_version,
 			s.id IS NULL AS server_deleted, coalesce(s.log_arguments, r.log_arguments) AS log_arguments
 		FROM approvals r LEFT JOIN grants g ON g.id = r.grant_id AND g.revoked_at IS NULL LEFT JOIN servers s ON s.id = r.server_id
 		WHERE r.org_id = $1 `
@@ -150,10 +152,10 @@ func (tx *Tx) OpenApprovals(ctx context.Context, grant uuid.UUID) (int, error) {
 func (tx *Tx) CreateApproval(ctx context.Context, a Approval, open time.Duration) error {
 	return exec(ctx, tx.conn, `
 		INSERT INTO approvals (org_id, id, grant_id, digest, tool, sealed, policy_id, policy_version, rule, message, by_owner,
-			previous_run_at, expires_at, approver_groups, status)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, clock_timestamp() + $13, $14, 'pending')`,
+			previous_run_at, expires_at, approver_groups, guardrail_id, guardrail_version, status)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, clock_timestamp() + $13, $14, $15, $16, 'pending')`,
 		tx.org, a.ID, a.GrantID, a.Digest, a.Tool, a.Sealed, a.PolicyID, a.PolicyVersion, a.Rule, a.Message, a.ByOwner, a.PreviousRunAt, open,
-		append([][]string{}, a.ApproverGroups...))
+		append([][]string{}, a.ApproverGroups...), a.GuardrailID, a.GuardrailVersion)
 }
 
 // DecideApproval records a person's answer to a pending request.

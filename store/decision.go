@@ -49,7 +49,7 @@ type Decision struct {
 	Result        json.RawMessage `json:"result,omitempty" doc:"The server's result or error, if the server has log_results"`
 	Decision      string          `json:"decision" enum:"allow,deny,approval"`
 	Code          string          `json:"code"`
-	Rule          string          `json:"rule" doc:"JSON pointer into the policy"`
+	Rule          string          `json:"rule" doc:"JSON pointer into the guardrail or, with none, the policy"`
 	Message       string          `json:"message"`
 	ApprovalID    *uuid.UUID      `json:"approval_id"`
 	Session       string          `json:"session" doc:"A digest of the MCP session's id"`
@@ -66,9 +66,10 @@ type Decision struct {
 	Written       uint64          `json:"-"` // the transaction that last wrote the row
 
 	// Current names, filled in on reading; empty for what has been deleted.
-	ServerSlug string `json:"server_slug,omitempty"`
-	ServerName string `json:"server_name,omitempty"`
-	PolicyName string `json:"policy_name,omitempty"`
+	ServerSlug    string `json:"server_slug,omitempty"`
+	ServerName    string `json:"server_name,omitempty"`
+	PolicyName    string `json:"policy_name,omitempty"`
+	GuardrailName string `json:"guardrail_name,omitempty"`
 
 	// Filled in on reading, from the answers, which outlive their requests.
 	ApprovedBy string `json:"approved_by,omitempty" doc:"Who approved the call's request for approval"`
@@ -173,6 +174,7 @@ func (tx *Tx) namedDecisions(ctx context.Context, rows, order string, args []any
 	return many[Decision](ctx, tx.conn, fmt.Sprintf(`
 		SELECT `+loggedColumns+`, `+callerColumns+`, `+shadowOfDecision+` AS shadow,
 			coalesce(s.slug, '') AS server_slug, coalesce(s.name, '') AS server_name, coalesce(p.name, '') AS policy_name,
+			coalesce((SELECT name FROM policies WHERE id = d.guardrail_id), '') AS guardrail_name,
 			CASE WHEN r.approved THEN r.decided_by ELSE '' END AS approved_by, CASE WHEN NOT r.approved THEN r.decided_by ELSE '' END AS rejected_by
 		FROM (%s) d`+callerTables+`
 			LEFT JOIN servers s ON s.id = d.server_id LEFT JOIN policies p ON p.id = d.policy_id

@@ -8,7 +8,7 @@ import (
 	"github.com/google/uuid"
 )
 
-// Policy is a named policy at its current version.
+// Policy is a named policy at its current version. A guardrail's has no server: its ServerID is [uuid.Nil].
 type Policy struct {
 	ID         uuid.UUID       `json:"id"`
 	ServerID   uuid.UUID       `json:"server_id"`
@@ -25,10 +25,12 @@ type Policy struct {
 func (p Policy) bytes() int { return len(p.Document) + len(p.Source) }
 
 const selectPolicies = `
-	SELECT p.id, p.server_id, p.name, p.version, p.created_at, v.document, v.source, v.author, v.created_at AS updated_at,
+	SELECT p.id, $2::uuid AS server_id, p.name, p.version, p.created_at, v.document, v.source, v.author, v.created_at AS updated_at,
 		(SELECT count(*) FROM grants WHERE server_id = p.server_id AND policy_id = p.id AND revoked_at IS NULL) AS grant_count
 	FROM policies p JOIN policy_versions v ON v.policy_id = p.id AND v.version = p.version
-	WHERE p.org_id = $1 AND p.server_id = $2 `
+	WHERE p.org_id = $1 AND (p.server_id = $2 OR p.server_id IS NULL AND $2 = ` + nilID + `) `
+
+const nilID = `'00000000-0000-0000-0000-000000000000'::uuid`
 
 // Policies lists a server's policies, oldest first.
 func (tx *Tx) Policies(ctx context.Context, server uuid.UUID, page Page) (List[Policy], error) {
@@ -64,7 +66,7 @@ func (tx *Tx) PolicyDocumentAt(ctx context.Context, id uuid.UUID, at time.Time) 
 // SavePolicy adds p.Version and makes it current, adding the policy itself if it is new.
 func (tx *Tx) SavePolicy(ctx context.Context, p Policy) error {
 	err := exec(ctx, tx.conn, `
-		INSERT INTO policies (org_id, id, server_id, name, version, bytes) VALUES ($1, $2, $3, $4, $5, $6)
+		INSERT INTO policies (org_id, id, server_id, name, version, bytes) VALUES ($1, $2, nullif($3, `+nilID+`), $4, $5, $6)
 		ON CONFLICT (id) DO UPDATE SET name = $4, version = $5, bytes = $6`, tx.org, p.ID, p.ServerID, p.Name, p.Version, p.bytes())
 	if err != nil {
 		return err

@@ -14,7 +14,9 @@ import (
 type PastCall struct {
 	ID, ServerID, AgentID, GrantID uuid.UUID
 	// PolicyID is zero for a grant that had none, as ChargedAt is for a call that was not admitted.
-	PolicyID                  uuid.UUID
+	PolicyID uuid.UUID
+	// GuardrailID is zero unless a guardrail decided.
+	GuardrailID               uuid.UUID
 	At, ChargedAt             time.Time
 	Method, Tool, Session     string
 	Decision, Code, Rule      string
@@ -26,6 +28,7 @@ type PastCall struct {
 
 // Scan is a place in a pass over the log, oldest call first.
 type Scan struct {
+	// ServerID is zero for every server.
 	ServerID uuid.UUID
 	// GrantID, unless zero, keeps to one of the server's grants.
 	GrantID      uuid.UUID
@@ -40,7 +43,7 @@ type Scan struct {
 
 // Covers reports whether a call is one that the scan is about, rather than of its surroundings.
 func (s *Scan) Covers(call *PastCall) bool {
-	return call.ServerID == s.ServerID && (s.GrantID == uuid.Nil || call.GrantID == s.GrantID)
+	return (s.ServerID == uuid.Nil || call.ServerID == s.ServerID) && (s.GrantID == uuid.Nil || call.GrantID == s.GrantID)
 }
 
 // Bounds on the rows of a scan's page.
@@ -60,29 +63,29 @@ func (tx *Tx) NextCalls(ctx context.Context, scan *Scan) (calls []PastCall, more
 	if scan.Surroundings {
 		focus = "(" + focus + " OR charges IS NOT NULL OR marks IS NOT NULL)"
 	}
-	where.add(true, focus, id)
+	where.add(id != uuid.Nil, focus, id)
 	where.add(!scan.after.At.IsZero(), "at >= %[1]s AND (at, id) > (%[1]s, %[2]s)", scan.after.At, scan.after.ID)
 	limit := min(max(2*scan.fitted, minScanPage), maxScanPage)
 	rows, _ := tx.conn.Query(ctx, fmt.Sprintf(`
-		SELECT id, server_id, agent_id, grant_id, policy_id, at, charged_at, method, tool, session, decision, code, rule, outcome,
+		SELECT id, server_id, agent_id, grant_id, policy_id, guardrail_id, at, charged_at, method, tool, session, decision, code, rule, outcome,
 			arguments::text, charges::text, marks::text, duration_ms, count, approval_id IS NOT NULL
 		FROM decisions WHERE %s ORDER BY at, id LIMIT %d`, where.sql, limit), append([]any{pgx.QueryExecModeCacheDescribe}, where.args...)...)
 
 	var (
 		c       PastCall
-		ids     [5]pgtype.UUID
+		ids     [6]pgtype.UUID
 		charged pgtype.Timestamptz
 		bytes   int
 	)
 	_, err := pgx.ForEachRow(rows, []any{
-		&ids[0], &ids[1], &ids[2], &ids[3], &ids[4], &c.At, &charged, &c.Method, &c.Tool, &c.Session, &c.Decision, &c.Code, &c.Rule, (*string)(&c.Outcome),
+		&ids[0], &ids[1], &ids[2], &ids[3], &ids[4], &ids[5], &c.At, &charged, &c.Method, &c.Tool, &c.Session, &c.Decision, &c.Code, &c.Rule, (*string)(&c.Outcome),
 		&c.Arguments, &c.Charges, &c.Marks, &c.DurationMS, &c.Count, &c.AskedApproval,
 	}, func() error {
 		if more = bytes > maxPageBytes; more {
 			return nil
 		}
 		c.ID, c.ServerID, c.AgentID, c.GrantID, c.PolicyID, c.ChargedAt = ids[0].Bytes, ids[1].Bytes, ids[2].Bytes, ids[3].Bytes, ids[4].Bytes, charged.Time
-		scan.after = logPosition{c.At, c.ID}
+		c.GuardrailID, scan.after = ids[5].Bytes, logPosition{c.At, c.ID}
 		calls, bytes = append(calls, c), bytes+len(c.Arguments)+len(c.Charges)+len(c.Marks)
 		return nil
 	})

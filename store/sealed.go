@@ -23,6 +23,7 @@ var (
 	SealedSignIns     = SealedTable{"server_sign_ins", "server_id", "server_id, user_id, state_hash,", "true"}
 	SealedWebhooks    = SealedTable{"webhooks", "id", "", "true"}
 	SealedProviders   = SealedTable{"identity_providers", "org_id", "", "true"}
+	SealedChecks      = SealedTable{"guardrails", "id", "", "true"}
 	SealedApprovals   = SealedTable{"approvals", "id", "", "true"}
 )
 

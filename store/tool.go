@@ -41,6 +41,8 @@ type Tool struct {
 	Category     policy.Category
 	Override     policy.Category
 	OverrideNote string
+	// AdminOverride is Override, if an admin set that.
+	AdminOverride policy.Category
 	// RaisedAt is when it was accepted in a more dangerous category than RaisedFrom, if it was.
 	RaisedAt   *time.Time
 	RaisedFrom policy.Category
@@ -52,7 +54,7 @@ type Tool struct {
 }
 
 const toolColumns = `name, definition, fingerprint, assessment, status, accepted_definition, accepted_fingerprints,
-	waiting_fingerprints, category, override, override_note, name_synced, definition_synced, paused, raised_at, raised_from`
+	waiting_fingerprints, category, override, override_note, name_synced, definition_synced, paused, raised_at, raised_from, admin_override`
 
 const selectTools = `SELECT ` + toolColumns + `, first_seen_at FROM tools WHERE org_id = $1 AND server_id = $2 `
 
@@ -91,10 +93,15 @@ func (tx *Tx) SaveTools(ctx context.Context, server uuid.UUID, tools ...Tool) er
 	for _, t := range tools {
 		batch.Queue(`
 			INSERT INTO tools (org_id, server_id, `+toolColumns+`)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
-			ON CONFLICT (server_id, name) DO UPDATE SET (`+toolColumns+`) = ($3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)`,
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
+			ON CONFLICT (server_id, name) DO UPDATE SET (`+toolColumns+`) = ($3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)`,
 			tx.org, server, t.Name, t.Definition, t.Fingerprint, t.Assessment, t.Status, t.AcceptedDefinition, orEmpty(t.AcceptedFingerprints),
-			orEmpty(t.WaitingFingerprints), t.Category, t.Override, t.OverrideNote, t.NameSynced, t.DefinitionSynced, t.Paused, t.RaisedAt, t.RaisedFrom)
+			orEmpty(t.WaitingFingerprints), t.Category, t.Override, t.OverrideNote, t.NameSynced, t.DefinitionSynced, t.Paused, t.RaisedAt, t.RaisedFrom, t.AdminOverride)
 	}
 	return translate(tx.conn.SendBatch(ctx, batch).Close())
+}
+
+// ToolNames returns the names of the tools that any server lists.
+func (tx *Tx) ToolNames(ctx context.Context) ([]string, error) {
+	return scalar[[]string](ctx, tx.conn, `SELECT ARRAY(SELECT DISTINCT name FROM tools WHERE org_id = $1 AND status <> 'removed' ORDER BY name LIMIT 50000)`, tx.org)
 }

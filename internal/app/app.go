@@ -98,7 +98,8 @@ func New(ctx context.Context, cfg config.Config, listener net.Listener, log *slo
 	a.jobs = &jobs.Workers{DB: a.db, Catalogues: catalogues, Log: log, RetentionDays: cfg.RetentionDays,
 		Webhooks: &webhook.Sender{DB: a.db, Keys: keys, Guard: guard, PublicURL: cfg.PublicURL}}
 	a.gateway = gateway.New(gateway.Dependencies{
-		Config: cfg, DB: a.db, Keys: keys, Upstreams: upstreams, Bridges: a.bridges,
+		Checker: webhook.NewChecker(guard, keys),
+		Config:  cfg, DB: a.db, Keys: keys, Upstreams: upstreams, Bridges: a.bridges,
 		Catalogues: catalogues, Limits: a.counters, Recorder: a.recorder, Telemetry: a.telemetry,
 	})
 	a.Control = control.New(control.Dependencies{

@@ -33,6 +33,7 @@ var sealedKinds = []sealedKind{
 	{store.SealedSignIns, upstream.ResealSignIn},
 	{store.SealedWebhooks, webhook.Reseal},
 	{store.SealedProviders, control.ResealProvider},
+	{store.SealedChecks, webhook.Reseal},
 	{store.SealedApprovals, approval.Reseal},
 }
 

@@ -63,6 +63,6 @@ func describeArguments(call Call, server store.Server) string {
 		return "shown only in Toolgate, as this server keeps them out of the log."
 	}
 	caller := call.Caller
-	masker := redact.Masker{Kinds: policy.Secrets | caller.Policies.Redaction(caller.Catalogue.Tool(call.Message.Name)).Arguments}
+	masker := redact.Masker{Kinds: policy.Secrets | caller.Redaction(call.Message.Name).Arguments}
 	return store.CleanText(cmp.Or(string(masker.JSON(call.Message.Arguments)), "{}"), maxShownArguments)
 }

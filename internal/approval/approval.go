@@ -70,7 +70,7 @@ func (s *Service) OpenOrSpend(ctx context.Context, call Call, admit func(request
 		}
 		waitedOn := latest.ID == call.Request
 		switch status := latest.Status; {
-		case (status == store.ApprovalApproved || status == store.ApprovalPending) && !satisfies(latest, call.Verdict.Approvers):
+		case (status == store.ApprovalApproved || status == store.ApprovalPending) && !satisfies(latest, call.Verdict):
 			if err := tx.ExpireApproval(ctx, latest.ID); err != nil {
 				return none, err
 			}
@@ -89,10 +89,13 @@ func (s *Service) OpenOrSpend(ctx context.Context, call Call, admit func(request
 	})
 }
 
-// satisfies reports whether whoever may approve a request is in a group of every needed list. A change of
-// policy, marks or groups can make more rules ask than did when it was opened.
-func satisfies(request store.Approval, needed [][]string) bool {
-	for _, groups := range needed {
+// satisfies reports whether whoever may approve a request is someone whom the verdict accepts. A change of
+// policy, guardrails, marks or groups can make more rules ask than did when it was opened.
+func satisfies(request store.Approval, verdict judge.Verdict) bool {
+	if request.ByOwner && !verdict.Terms.ByOwner && request.UserID != nil {
+		return false
+	}
+	for _, groups := range verdict.Approvers {
 		within := func(asked []string) bool {
 			return !slices.ContainsFunc(asked, func(slug string) bool { return !slices.Contains(groups, slug) })
 		}
@@ -122,6 +125,9 @@ func (s *Service) open(ctx context.Context, tx *store.Tx, call Call, digest []by
 		PolicyID: *caller.PolicyID, PolicyVersion: *caller.PolicyVersion, ByOwner: call.Verdict.Terms.ByOwner, ApproverGroups: call.Verdict.Approvers,
 		Rule: store.CleanText(call.Verdict.Rule, 1000), Message: store.CleanText(call.Verdict.Message, 2000), PreviousRunAt: previousRun,
 	}
+	if g := call.Verdict.Guardrail; g != nil {
+		request.GuardrailID, request.GuardrailVersion = &g.ID, &g.Version
+	}
 	if arguments == nil {
 		arguments = mcp.Value("{}")
 	}
@@ -141,7 +147,7 @@ func pending(call Call, request uuid.UUID, openFor time.Duration) Result {
 
 func refusal(call Call, request uuid.UUID, code policy.Code, format, detail string) Result {
 	verdict := judge.Deny(code, format, call.Message.Name, detail)
-	verdict.Rule = call.Verdict.Rule
+	verdict.Rule, verdict.Guardrail = call.Verdict.Rule, call.Verdict.Guardrail
 	return Result{Request: request, Verdict: verdict}
 }
 

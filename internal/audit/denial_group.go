@@ -1,6 +1,9 @@
 package audit
 
 import (
+	"cmp"
+
+	"github.com/google/uuid"
 	"golang.org/x/time/rate"
 
 	"github.com/toolgate/toolgate/store"
@@ -24,6 +27,7 @@ type denialGroups struct {
 
 type denial struct {
 	tool, code, rule string
+	guardrail        uuid.UUID
 }
 
 func newDenialGroups() *denialGroups {
@@ -35,7 +39,7 @@ func (f *denialGroups) merge(row *store.Decision) *store.Decision {
 	if f.allowance.Allow() {
 		return nil
 	}
-	key := denial{row.Tool, row.Code, row.Rule}
+	key := denial{row.Tool, row.Code, row.Rule, *cmp.Or(row.GuardrailID, &uuid.Nil)}
 	if f.shared[key] == nil && len(f.shared) >= maxShared {
 		key.tool, row.Tool = variousTools, variousTools
 	}

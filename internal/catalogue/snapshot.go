@@ -121,6 +121,17 @@ func (s *Snapshot) Signals(name string) []string {
 	return s.tools[name].signals
 }
 
+// AssessedCategory returns the category that a tool has apart from an override, if one that no admin set
+// hides it. Guardrails go by both, or a policy manager could move a tool out of their reach.
+func (s *Snapshot) AssessedCategory(name string) (_ policy.Category, hidden bool) {
+	if s == nil || s.tools[name] == nil {
+		return "", false
+	}
+	pin := s.tools[name]
+	entry := &pin.entry
+	return entry.Category, pin.known.Category != "" && pin.known.Category != entry.Category && entry.Override != entry.AdminOverride
+}
+
 // Bytes is an upper bound on the memory that the snapshot holds. Compiled schemas have a cache of their own.
 func (s *Snapshot) Bytes() int { return s.bytes }
 

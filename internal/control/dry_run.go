@@ -2,6 +2,7 @@ package control
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,71 +13,6 @@ import (
 	"github.com/toolgate/toolgate/policy"
 	"github.com/toolgate/toolgate/store"
 )
-
-// PolicyCheck is what is wrong or doubtful in a document.
-type PolicyCheck struct {
-	Valid    bool               `json:"valid"`
-	Errors   []policy.Problem   `json:"errors"`
-	Warnings []policy.Problem   `json:"warnings" doc:"Given once there are no errors"`
-	Loosens  []policy.Loosening `json:"loosens,omitempty" doc:"What the document permits that the policy it would replace does not"`
-}
-
-// Check checks a document against a server's catalogue, and saves nothing. It also compares it with the
-// policy of this id or, with none, with a policy that permits nothing.
-func (p Policies) Check(ctx context.Context, serverRef, id string, source []byte) (PolicyCheck, error) {
-	return computeIn(ctx, p.org, View, serverRef, func(tx *store.Tx, server store.Server) (_ computation[PolicyCheck], err error) {
-		var saved store.Policy
-		if id != "" {
-			if saved, err = findPolicy(ctx, tx, server, id); err != nil {
-				return nil, notFoundField("policy_id", "policy", err)
-			}
-		}
-		audience, err := policyAudience(ctx, tx, server.ID, saved.ID)
-		if err != nil {
-			return nil, err
-		}
-		entries, err := tx.Catalogue(ctx, server.ID)
-		return func() (_ PolicyCheck, err error) {
-			var earlier *policy.Policy
-			if id != "" {
-				if earlier, err = parsePolicy(saved.Document); err != nil {
-					return PolicyCheck{}, err
-				}
-			}
-			tools := knownTools(server, entries)
-			check, parsed := checkPolicy(source, tools, audience)
-			check.Loosens = parsed.Loosenings(earlier, tools)
-			return check, nil
-		}, err
-	})
-}
-
-// checkPolicy also returns the policy, if it is valid.
-func checkPolicy(source []byte, tools []policy.Tool, audience policy.Audience) (PolicyCheck, *policy.Policy) {
-	parsed, err := policy.ParseStrict(source)
-	if problems, ok := errors.AsType[policy.Problems](err); ok {
-		return PolicyCheck{Errors: problems, Warnings: []policy.Problem{}}, nil
-	}
-	return PolicyCheck{Valid: true, Errors: []policy.Problem{}, Warnings: append([]policy.Problem{}, parsed.WarningsFor(tools, audience)...)}, parsed
-}
-
-func knownTools(server store.Server, entries []store.Tool) []policy.Tool {
-	return catalogue.NewSnapshot(server, entries).Tools()
-}
-
-// KnownTools returns a server's tools as policies see them, by name.
-func (p Policies) KnownTools(ctx context.Context, serverRef string) (map[string]policy.Tool, error) {
-	return computeIn(ctx, p.org, View, serverRef, func(tx *store.Tx, server store.Server) (computation[map[string]policy.Tool], error) {
-		entries, err := tx.Catalogue(ctx, server.ID)
-		return func() (map[string]policy.Tool, error) {
-			byName := map[string]policy.Tool{}
-			for _, tool := range knownTools(server, entries) {
-				byName[tool.Name] = tool
-			}
-			return byName, nil
-		}, err
-	})
-}
 
 // DryRun is a call to judge without making it.
 type DryRun struct {
@@ -89,50 +25,61 @@ type DryRun struct {
 	Source []byte
 	// Marks are those that the agent is taken to have. Its real ones do not count.
 	Marks []string
+	// Coverage is for a guardrail's draft.
+	Coverage CoverageInput
 }
 
 // DryRunReport is the verdict on a [DryRun].
 type DryRunReport struct {
 	judge.Report
-	Marks []store.SetMark `json:"marks,omitempty" doc:"The marks that the call would set, once forwarded"`
+	Marks   []store.SetMark `json:"marks,omitempty" doc:"The marks that the call would set, once forwarded"`
+	Unasked []string        `json:"unasked_checks,omitempty" doc:"The guardrails whose outside checks a real call would have to pass too"`
 }
 
-// DryRun judges a call as the gateway would if every counter were empty. It charges and logs
-// nothing. A dry run that brings its own document needs no policy id.
+// DryRun judges a call to a server as the gateway would if every counter were empty, under the guardrails too.
+// It charges and logs nothing, and asks no outside check. A dry run that brings its own document needs no id.
+// A guardrail is tried over the grant's policy or, with no grant, over one that allows everything.
 func (p Policies) DryRun(ctx context.Context, serverRef, id string, call DryRun) (DryRunReport, error) {
 	return computeIn(ctx, p.org, View, serverRef, func(tx *store.Tx, server store.Server) (none computation[DryRunReport], _ error) {
-		if id != "" {
-			saved, err := findPolicy(ctx, tx, server, id)
-			if err != nil {
-				return none, err
-			}
-			if call.Source == nil {
-				call.Source = saved.Document
-			}
-		}
-		if call.Tool == "" {
-			return none, invalid("tool", "The tool is missing.")
+		load, err := p.loadDraft(ctx, tx, server, id, call.Source, call.Coverage)
+		if err != nil || call.Tool == "" {
+			return none, cmp.Or[error](err, errNoTool)
 		}
 		access, err := p.dryRunCaller(ctx, tx, server, call.Grant)
 		if err != nil {
 			return none, err
 		}
+		var grants json.RawMessage
+		if p.guardrails && access.PolicyID != nil {
+			if grants, err = tx.PolicyDocument(ctx, *access.PolicyID, *access.PolicyVersion); err != nil {
+				return none, err
+			}
+		}
 		tools, err := tx.Catalogue(ctx, server.ID)
-		return func() (DryRunReport, error) { return call.judge(server, tools, access) }, err
+		return func() (none DryRunReport, _ error) {
+			tried, err := load()
+			if err == nil && p.guardrails && call.Grant != "" {
+				if tried.own = nil; grants != nil {
+					tried.own, err = parsePolicy(grants)
+				}
+			}
+			if err != nil {
+				return none, err
+			}
+			return call.judge(tried, server, tools, access)
+		}, err
 	})
 }
 
-func (call DryRun) judge(server store.Server, tools []store.Tool, access store.Access) (none DryRunReport, _ error) {
-	parsed, err := parseSubmitted(call.Source)
-	if err != nil {
-		return none, err
-	}
+var errNoTool = invalid("tool", "The tool is missing.")
+
+func (call DryRun) judge(tried trial, server store.Server, tools []store.Tool, access store.Access) (none DryRunReport, _ error) {
 	arguments, err := call.arguments()
 	if err != nil {
 		return none, err
 	}
-	simulation := judge.NewSimulation(parsed, catalogue.NewSnapshot(server, tools))
-	simulation.ServerPaused = server.Paused
+	simulation := judge.NewSimulation(tried.own, catalogue.NewSnapshot(server, tools))
+	simulation.ServerPaused, simulation.Guardrails = server.Paused, tried.guardrails
 	now := time.Now()
 	if simulation.Mark(access, call.Marks, now) != nil {
 		return none, invalid("marks", "A mark needs a name.")
@@ -141,9 +88,13 @@ func (call DryRun) judge(server store.Server, tools []store.Tool, access store.A
 	if errors.Is(err, judge.ErrUnreadable) {
 		return none, invalidBecause("arguments", err)
 	}
-	return DryRunReport{verdict.Report(), mapSlice(verdict.Marks, func(mark policy.Mark) store.SetMark {
+	report := DryRunReport{Report: verdict.Report(), Marks: mapSlice(verdict.Marks, func(mark policy.Mark) store.SetMark {
 		return store.SetMark{Name: mark.Name, TTL: int64(mark.TTL / time.Second)}
-	})}, err
+	})}
+	if verdict.Verdict != policy.Deny {
+		report.Unasked = mapSlice(tried.guardrails.Stack(nil, access).Checks(), func(g *judge.Guardrail) string { return g.Name })
+	}
+	return report, err
 }
 
 func (p Policies) dryRunCaller(ctx context.Context, tx *store.Tx, server store.Server, ref string) (store.Access, error) {

@@ -154,6 +154,12 @@ func refuseIfNamed(ctx context.Context, tx *store.Tx, group store.Group) error {
 	} else if len(servers) > 0 {
 		return refuse(Conflict, "%s has an opening on %s. Remove that first.", group.Name, strings.Join(servers[:min(len(servers), 5)], ", "))
 	}
+	guardrails, err := tx.Guardrails(ctx)
+	if err != nil {
+		return err
+	} else if i := slices.IndexFunc(guardrails, func(g store.Guardrail) bool { return slices.Contains(g.GroupIDs, group.ID) }); i >= 0 {
+		return refuse(Conflict, "The guardrail %q covers %s. Take the group out of it first.", guardrails[i].Name, group.Name)
+	}
 	mentions, err := tx.PoliciesMentioning(ctx, group.Slug)
 	for _, saved := range mentions {
 		parsed, err := parsePolicy(saved.Document)
@@ -161,7 +167,7 @@ func refuseIfNamed(ctx context.Context, tx *store.Tx, group store.Group) error {
 			return err
 		}
 		if slices.Contains(parsed.Groups(), group.Slug) {
-			return refuse(Conflict, "The policy %q names the group %s. Take it out of the policy first.", saved.Name, group.Slug)
+			return refuse(Conflict, "The policy or guardrail %q names the group %s. Take it out of that first.", saved.Name, group.Slug)
 		}
 	}
 	return err

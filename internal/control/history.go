@@ -21,8 +21,8 @@ type PolicyDiff struct {
 }
 
 // readPolicy is read for something that belongs to a policy.
-func readPolicy[T any](ctx context.Context, o *Org, serverRef, id string, query func(*store.Tx, store.Policy) (T, error)) (T, error) {
-	return readIn(ctx, o, View, serverRef, func(tx *store.Tx, server store.Server) (none T, _ error) {
+func readPolicy[T any](ctx context.Context, p Policies, serverRef, id string, query func(*store.Tx, store.Policy) (T, error)) (T, error) {
+	return readPolicies(ctx, p, serverRef, func(tx *store.Tx, server store.Server) (none T, _ error) {
 		current, err := findPolicy(ctx, tx, server, id)
 		if err != nil {
 			return none, err
@@ -41,21 +41,21 @@ func findVersion(ctx context.Context, tx *store.Tx, current store.Policy, versio
 
 // History lists a policy's versions, newest first.
 func (p Policies) History(ctx context.Context, serverRef, id string, page store.Page) (store.List[store.PolicyRevision], error) {
-	return readPolicy(ctx, p.org, serverRef, id, func(tx *store.Tx, current store.Policy) (store.List[store.PolicyRevision], error) {
+	return readPolicy(ctx, p, serverRef, id, func(tx *store.Tx, current store.Policy) (store.List[store.PolicyRevision], error) {
 		return tx.PolicyHistory(ctx, current.ID, page)
 	})
 }
 
 // Version returns a policy as it was at one version.
 func (p Policies) Version(ctx context.Context, serverRef, id string, version int) (store.PolicyVersion, error) {
-	return readPolicy(ctx, p.org, serverRef, id, func(tx *store.Tx, current store.Policy) (store.PolicyVersion, error) {
+	return readPolicy(ctx, p, serverRef, id, func(tx *store.Tx, current store.Policy) (store.PolicyVersion, error) {
 		return findVersion(ctx, tx, current, version)
 	})
 }
 
 // Diff compares two versions. Left at zero, to is the current version and from the one before to.
 func (p Policies) Diff(ctx context.Context, serverRef, id string, from, to int) (PolicyDiff, error) {
-	return computeIn(ctx, p.org, View, serverRef, func(tx *store.Tx, server store.Server) (computation[PolicyDiff], error) {
+	return computePolicies(ctx, p, View, serverRef, func(tx *store.Tx, server store.Server) (computation[PolicyDiff], error) {
 		current, err := findPolicy(ctx, tx, server, id)
 		if err != nil {
 			return nil, err
@@ -89,12 +89,12 @@ func diffText(version store.PolicyVersion) string {
 
 // RollBack saves an earlier version again, as the next one. ifVersion is as in [PolicyInput].
 func (p Policies) RollBack(ctx context.Context, serverRef, id string, version, ifVersion int) (SavedPolicy, error) {
-	if err := p.org.authorise(ManagePolicies); err != nil {
+	if err := p.org.authorise(p.Permission()); err != nil {
 		return SavedPolicy{}, err
 	}
 	earlier, err := p.Version(ctx, serverRef, id, version)
 	if err != nil {
 		return SavedPolicy{}, err
 	}
-	return p.revise(ctx, "policy.rollback", serverRef, id, PolicyInput{Source: policyText(earlier.Source, earlier.Document), IfVersion: ifVersion})
+	return p.revise(ctx, "rollback", serverRef, id, PolicyInput{Source: policyText(earlier.Source, earlier.Document), IfVersion: ifVersion})
 }

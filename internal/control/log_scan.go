@@ -41,7 +41,7 @@ type logReader interface {
 // scanLog feeds a reader the calls that it asks for. Each page has a short transaction of its
 // own, and no connection is held while calls are judged or progress is reported. complete reads what
 // the reader needs once prepare has made it.
-func scanLog[R logReader](ctx context.Context, o *Org, serverRef string, progress func(replay.Progress) error, prepare func(*store.Tx, store.Server) (computation[R], error), complete func(*store.Tx, R) error) (reader R, _ error) {
+func scanLog[R logReader](ctx context.Context, o *Org, progress func(replay.Progress) error, prepare func(*store.Tx) (computation[R], error), complete func(*store.Tx, R) error) (reader R, _ error) {
 	if err := o.authorise(View); err != nil {
 		return reader, err
 	}
@@ -50,7 +50,7 @@ func scanLog[R logReader](ctx context.Context, o *Org, serverRef string, progres
 		return reader, err
 	}
 	defer release()
-	if reader, err = computeIn(ctx, o, View, serverRef, prepare); err != nil {
+	if reader, err = compute(ctx, o, View, prepare); err != nil {
 		return reader, err
 	}
 	if _, err = read(ctx, o, View, func(tx *store.Tx) (R, error) { return reader, complete(tx, reader) }); err != nil {

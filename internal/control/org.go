@@ -35,10 +35,11 @@ type Org struct {
 	Tools       Tools
 
 	// Policies.
-	Policies Policies
-	Shadows  Shadows
-	Replays  Replays
-	Counters Counters
+	Policies   Policies
+	Guardrails Guardrails
+	Shadows    Shadows
+	Replays    Replays
+	Counters   Counters
 
 	// Records.
 	Approvals Approvals
@@ -55,7 +56,7 @@ func newOrg(service *Service, who Identity, membership store.Membership) *Org {
 	o.Provider = Provider{o}
 	o.Agents, o.Marks, o.Grants, o.Authorisations, o.Openings = Agents{o}, Marks{o}, Grants{o}, Authorisations{o}, Openings{o}
 	o.Servers, o.Connections, o.Tools = Servers{o}, Connections{o}, Tools{o}
-	o.Policies, o.Shadows, o.Replays, o.Counters = Policies{o}, Shadows{o}, Replays{o}, Counters{o}
+	o.Policies, o.Guardrails, o.Shadows, o.Replays, o.Counters = Policies{org: o}, Guardrails{o}, Shadows{o}, Replays{o}, Counters{o}
 	o.Approvals, o.Decisions, o.Changes, o.Webhooks = Approvals{o}, Decisions{o}, Changes{o}, Webhooks{o}
 	o.Trusts = Trusts{o}
 	o.SCIMToken = SCIMToken{o}

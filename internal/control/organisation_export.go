@@ -16,6 +16,7 @@ type Configuration struct {
 	Organisation store.Organisation `json:"organisation"`
 	Members      []store.Member     `json:"members"`
 	Groups       []store.Group      `json:"groups"`
+	Guardrails   []Guardrail        `json:"guardrails"`
 	APIKeys      []store.APIKey     `json:"api_keys"`
 	Agents       []store.Agent      `json:"agents"`
 	Trusts       []store.Trust      `json:"trusts"`
@@ -66,6 +67,10 @@ func (o *Org) Export(ctx context.Context) (Configuration, error) {
 			ExportedAt: time.Now(), Organisation: o.Organisation, Members: members, Groups: groups, APIKeys: keys, Agents: agents,
 			Trusts: trusts, Webhooks: webhooks, Servers: []ExportedServer{},
 		}
+		var guardrailsErr error
+		out.Guardrails, guardrailsErr = listAll(ctx, func(ctx context.Context, page store.Page) (store.List[Guardrail], error) {
+			return o.Guardrails.list(ctx, tx, page)
+		})
 		for _, server := range servers {
 			exported, err := o.exportServer(ctx, tx, server)
 			if err != nil {
@@ -73,7 +78,7 @@ func (o *Org) Export(ctx context.Context) (Configuration, error) {
 			}
 			out.Servers = append(out.Servers, exported)
 		}
-		return out, errors.Join(membersErr, groupsErr, keysErr, agentsErr, serversErr, webhooksErr, trustsErr)
+		return out, errors.Join(guardrailsErr, membersErr, groupsErr, keysErr, agentsErr, serversErr, webhooksErr, trustsErr)
 	})
 }
 

@@ -15,16 +15,17 @@ type Permission string
 
 // The permissions.
 const (
-	View           Permission = "see this"
-	ManagePolicies Permission = "change policies or the catalogue"
-	ManageServers  Permission = "change servers"
-	ManageGrants   Permission = "change agents or grants"
-	ResetCounters  Permission = "reset counters"
-	ConnectClients Permission = "connect clients"
-	Approve        Permission = "approve or reject calls"
-	ViewOwn        Permission = "see your own agents"
-	ConnectAgents  Permission = "connect agents or hold their tokens"
-	ManageOrg      Permission = "change the organisation"
+	View             Permission = "see this"
+	ManagePolicies   Permission = "change policies or the catalogue"
+	ManageGuardrails Permission = "change guardrails"
+	ManageServers    Permission = "change servers"
+	ManageGrants     Permission = "change agents or grants"
+	ResetCounters    Permission = "reset counters"
+	ConnectClients   Permission = "connect clients"
+	Approve          Permission = "approve or reject calls"
+	ViewOwn          Permission = "see your own agents"
+	ConnectAgents    Permission = "connect agents or hold their tokens"
+	ManageOrg        Permission = "change the organisation"
 )
 
 // permissions lists what each role may do. An admin may do everything.

@@ -13,7 +13,11 @@ import (
 )
 
 // Policies manages a server's policies and their history.
-type Policies struct{ org *Org }
+type Policies struct {
+	org *Org
+	// guardrails makes it manage the documents of guardrails, which have no server: serverRef is then ignored.
+	guardrails bool
+}
 
 // PolicyInput is a policy to save.
 type PolicyInput struct {
@@ -23,12 +27,17 @@ type PolicyInput struct {
 	Source []byte
 	// IfVersion, unless zero, is the version that the update was made from.
 	IfVersion int
+	// Coverage is for a guardrail.
+	Coverage CoverageInput
 }
 
 // SavedPolicy is a policy, with what looks doubtful beside the server's catalogue.
 type SavedPolicy struct {
 	store.Policy
 	Warnings []policy.Problem `json:"warnings"`
+	// Coverage is a guardrail's, and CheckSecret that of an outside check that has just been given to it.
+	Coverage    *Coverage `json:"coverage,omitempty" hidden:"true"`
+	CheckSecret string    `json:"-"`
 }
 
 func findPolicy(ctx context.Context, tx *store.Tx, server store.Server, ref string) (store.Policy, error) {
@@ -41,21 +50,21 @@ func findPolicy(ctx context.Context, tx *store.Tx, server store.Server, ref stri
 
 // List returns a server's policies.
 func (p Policies) List(ctx context.Context, serverRef string, page store.Page) (store.List[store.Policy], error) {
-	return readIn(ctx, p.org, View, serverRef, func(tx *store.Tx, server store.Server) (store.List[store.Policy], error) {
+	return readPolicies(ctx, p, serverRef, func(tx *store.Tx, server store.Server) (store.List[store.Policy], error) {
 		return tx.Policies(ctx, server.ID, page)
 	})
 }
 
 // Get returns a policy at its current version.
 func (p Policies) Get(ctx context.Context, serverRef, id string) (store.Policy, error) {
-	return readIn(ctx, p.org, View, serverRef, func(tx *store.Tx, server store.Server) (store.Policy, error) {
+	return readPolicies(ctx, p, serverRef, func(tx *store.Tx, server store.Server) (store.Policy, error) {
 		return findPolicy(ctx, tx, server, id)
 	})
 }
 
 // Uses says what depends on each of a server's policies, by id.
 func (p Policies) Uses(ctx context.Context, serverRef string) (map[uuid.UUID]store.PolicyUse, error) {
-	return readIn(ctx, p.org, View, serverRef, func(tx *store.Tx, server store.Server) (map[uuid.UUID]store.PolicyUse, error) {
+	return readPolicies(ctx, p, serverRef, func(tx *store.Tx, server store.Server) (map[uuid.UUID]store.PolicyUse, error) {
 		uses, err := tx.PolicyUses(ctx, server.ID)
 		byID := map[uuid.UUID]store.PolicyUse{}
 		for _, use := range uses {
@@ -67,19 +76,19 @@ func (p Policies) Uses(ctx context.Context, serverRef string) (map[uuid.UUID]sto
 
 // GetWithWarnings is [Policies.Get], checked against the catalogue as it is now.
 func (p Policies) GetWithWarnings(ctx context.Context, serverRef, id string) (SavedPolicy, error) {
-	return computeIn(ctx, p.org, View, serverRef, func(tx *store.Tx, server store.Server) (computation[SavedPolicy], error) {
+	return computePolicies(ctx, p, View, serverRef, func(tx *store.Tx, server store.Server) (computation[SavedPolicy], error) {
 		saved, err := findPolicy(ctx, tx, server, id)
 		if err != nil {
 			return nil, err
 		}
-		audience, err := policyAudience(ctx, tx, server.ID, saved.ID)
+		coverage, err := p.coverageOf(ctx, tx, saved.ID)
 		if err != nil {
 			return nil, err
 		}
-		tools, err := tx.Catalogue(ctx, server.ID)
+		around, err := p.surroundingsOf(ctx, tx, server, saved.ID)
 		return func() (SavedPolicy, error) {
-			check, _ := checkPolicy(policyText(saved.Source, saved.Document), knownTools(server, tools), audience)
-			return SavedPolicy{Policy: saved, Warnings: append(check.Errors, check.Warnings...)}, nil
+			check, _ := p.checkPolicy(policyText(saved.Source, saved.Document), around.tools(), around.audience)
+			return SavedPolicy{Policy: saved, Warnings: append(check.Errors, check.Warnings...), Coverage: coverage}, nil
 		}, err
 	})
 }
@@ -98,23 +107,23 @@ func (p Policies) Create(ctx context.Context, serverRef string, in PolicyInput) 
 	if err != nil {
 		return SavedPolicy{}, err
 	}
-	return changeIn(ctx, p.org, ManagePolicies, "policy.create", serverRef, func(tx *store.Tx, server store.Server) (edit[SavedPolicy], error) {
+	return changePolicies(ctx, p, "create", serverRef, func(tx *store.Tx, server store.Server) (edit[SavedPolicy], error) {
 		return p.save(ctx, tx, store.Policy{ID: store.NewID(), ServerID: server.ID}, checked)
 	})
 }
 
 // Update saves a policy's next version.
 func (p Policies) Update(ctx context.Context, serverRef, id string, in PolicyInput) (SavedPolicy, error) {
-	return p.revise(ctx, "policy.update", serverRef, id, in)
+	return p.revise(ctx, "update", serverRef, id, in)
 }
 
-func (p Policies) revise(ctx context.Context, action, serverRef, id string, in PolicyInput) (SavedPolicy, error) {
+func (p Policies) revise(ctx context.Context, verb, serverRef, id string, in PolicyInput) (SavedPolicy, error) {
 	policyID, _ := parseID(id) // a wrong one is refused below
 	checked, err := p.checkInput(ctx, serverRef, policyID, in)
 	if err != nil {
 		return SavedPolicy{}, err
 	}
-	return changeIn(ctx, p.org, ManagePolicies, action, serverRef, func(tx *store.Tx, server store.Server) (done edit[SavedPolicy], _ error) {
+	return changePolicies(ctx, p, verb, serverRef, func(tx *store.Tx, server store.Server) (done edit[SavedPolicy], _ error) {
 		before, err := findPolicy(ctx, tx, server, id)
 		if err != nil {
 			return done, err
@@ -122,8 +131,12 @@ func (p Policies) revise(ctx context.Context, action, serverRef, id string, in P
 		if in.IfVersion != 0 && in.IfVersion != before.Version {
 			return done, refuse(Stale, "The policy has changed since version %d: %s saved version %d.", in.IfVersion, before.Author, before.Version)
 		}
+		coverage, err := p.coverageOf(ctx, tx, before.ID)
+		if err != nil {
+			return done, err
+		}
 		done, err = p.save(ctx, tx, before, checked)
-		done.before = &SavedPolicy{Policy: before}
+		done.before = &SavedPolicy{Policy: before, Coverage: coverage}
 		return done, err
 	})
 }
@@ -141,17 +154,13 @@ type checkedInput struct {
 }
 
 func (p Policies) checkInput(ctx context.Context, serverRef string, id uuid.UUID, in PolicyInput) (checkedInput, error) {
-	return computeIn(ctx, p.org, ManagePolicies, serverRef, func(tx *store.Tx, server store.Server) (computation[checkedInput], error) {
-		audience, err := policyAudience(ctx, tx, server.ID, id)
-		if err != nil {
-			return nil, err
-		}
-		tools, err := tx.Catalogue(ctx, server.ID)
+	return computePolicies(ctx, p, p.Permission(), serverRef, func(tx *store.Tx, server store.Server) (computation[checkedInput], error) {
+		around, err := p.surroundingsOf(ctx, tx, server, id)
 		return func() (checkedInput, error) {
-			parsed, err := policy.ParseStrict(in.Source)
+			parsed, err := p.parse(in.Source, true)
 			checked := checkedInput{PolicyInput: in, refusal: explainProblems(err)}
 			if err == nil {
-				checked.document, checked.warnings = parsed.JSON(), append([]policy.Problem{}, parsed.WarningsFor(knownTools(server, tools), audience)...)
+				checked.document, checked.warnings = parsed.JSON(), append([]policy.Problem{}, parsed.WarningsFor(around.tools(), around.audience)...)
 				checked.asksWho = parsed.AsksWho()
 			}
 			if !json.Valid(in.Source) && utf8.Valid(in.Source) {
@@ -179,6 +188,9 @@ func (p Policies) save(ctx context.Context, tx *store.Tx, next store.Policy, in 
 	next.Version++
 	next.Document, next.Source, next.Author = in.document, in.text, p.org.Who.Actor()
 	if err := tx.SavePolicy(ctx, next); err != nil {
+		if p.guardrails {
+			return done, nameTaken(err, "a guardrail", next.Name)
+		}
 		return done, nameTaken(err, "a policy", next.Name)
 	}
 	if next.Version == 1 {
@@ -189,8 +201,11 @@ func (p Policies) save(ctx context.Context, tx *store.Tx, next store.Policy, in 
 	if err := checkBound(ctx, tx.PolicyMebibytes, maxPolicyMebibytes, "MiB of policies"); err != nil {
 		return done, err
 	}
-	saved, err := tx.Policy(ctx, next.ServerID, next.ID)
-	return edit[SavedPolicy]{id: saved.ID, name: saved.Name, after: &SavedPolicy{Policy: saved, Warnings: in.warnings}}, err
+	saved := SavedPolicy{Warnings: in.warnings}
+	if saved.Policy, err = tx.Policy(ctx, next.ServerID, next.ID); err == nil && p.guardrails {
+		saved.Coverage, saved.CheckSecret, err = p.org.Guardrails.saveCoverage(ctx, tx, saved.ID, in.Coverage)
+	}
+	return edit[SavedPolicy]{id: saved.ID, name: saved.Name, after: &saved}, err
 }
 
 func parsePolicy(source []byte) (*policy.Policy, error) {
@@ -198,9 +213,9 @@ func parsePolicy(source []byte) (*policy.Policy, error) {
 	return parsed, explainProblems(err)
 }
 
-// parseSubmitted reads a policy that is not stored, within the limits of saving.
-func parseSubmitted(source []byte) (*policy.Policy, error) {
-	parsed, err := policy.ParseStrict(source)
+// parseSubmitted reads a document that is not stored, within the limits of saving.
+func (p Policies) parseSubmitted(source []byte) (*policy.Policy, error) {
+	parsed, err := p.parse(source, true)
 	return parsed, explainProblems(err)
 }
 
@@ -213,7 +228,7 @@ func explainProblems(err error) error {
 
 // Delete removes a policy that no grant is under or has as its shadow.
 func (p Policies) Delete(ctx context.Context, serverRef, id string) error {
-	_, err := changeIn(ctx, p.org, ManagePolicies, "policy.delete", serverRef, func(tx *store.Tx, server store.Server) (done edit[store.Policy], _ error) {
+	_, err := changePolicies(ctx, p, "delete", serverRef, func(tx *store.Tx, server store.Server) (done edit[store.Policy], _ error) {
 		before, err := findPolicy(ctx, tx, server, id)
 		if err != nil {
 			return done, err

@@ -137,6 +137,11 @@ func (t Tools) Update(ctx context.Context, serverRef, name string, in ToolInput)
 		if err := in.applyTo(&entry); err != nil {
 			return done, err
 		}
+		if in.Category.Set {
+			if entry.AdminOverride = ""; t.org.Can(ManageGuardrails) {
+				entry.AdminOverride = entry.Override
+			}
+		}
 		after := toolSettings{entry.Paused, entry.Override, entry.OverrideNote, entry.RaisedFrom}
 		return edit[toolSettings]{server.ID, name, &before, &after}, tx.SaveTools(ctx, server.ID, entry)
 	})

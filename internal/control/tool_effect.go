@@ -13,6 +13,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/catalogue"
+	"github.com/toolgate/toolgate/internal/judge"
 	"github.com/toolgate/toolgate/policy"
 	"github.com/toolgate/toolgate/store"
 )
@@ -23,7 +24,8 @@ type PolicyEffect struct {
 	PolicyName  string         `json:"policy_name"`
 	Decision    policy.Verdict `json:"decision" enum:"allow,deny,approval"`
 	Code        policy.Code    `json:"code"`
-	Rule        string         `json:"rule" doc:"JSON pointer into the policy"`
+	Rule        string         `json:"rule" doc:"JSON pointer into the guardrail or, with none, the policy"`
+	GuardrailID *uuid.UUID     `json:"guardrail_id,omitempty" doc:"Set if a guardrail is stricter than the policy"`
 	Explanation string         `json:"explanation" doc:"In words, with any limits and conditions"`
 	Warning     string         `json:"warning,omitempty" doc:"Set if the rule allows the tool by name, and is unchanged since the tool became more dangerous"`
 }
@@ -32,7 +34,17 @@ type PolicyEffect struct {
 func (t Tools) FillEffects(ctx context.Context, serverRef string, tools []Tool) error {
 	toReview, err := computeIn(ctx, t.org, View, serverRef, func(tx *store.Tx, server store.Server) (computation[[]raisedRule], error) {
 		inUse, err := tx.PoliciesInUse(ctx, server.ID)
-		return func() ([]raisedRule, error) { return fillEffects(server, inUse, tools) }, err
+		if err != nil {
+			return nil, err
+		}
+		rows, err := tx.GuardrailsWithDocuments(ctx)
+		return func() ([]raisedRule, error) {
+			guardrails, err := judge.ParseGuardrails(slices.DeleteFunc(rows, func(g store.Guardrail) bool { return !g.CoversServer(server.ID) }))
+			if err != nil {
+				return nil, err
+			}
+			return fillEffects(server, inUse, guardrails, tools)
+		}, err
 	})
 	for i := 0; i < len(toReview) && err == nil; i++ {
 		rule := toReview[i]
@@ -75,7 +87,7 @@ func (t Tools) WithRulesToReview(ctx context.Context, server store.Server) ([]To
 	}), err
 }
 
-func fillEffects(server store.Server, inUse []store.Policy, tools []Tool) (toReview []raisedRule, _ error) {
+func fillEffects(server store.Server, inUse []store.Policy, guardrails judge.Guardrails, tools []Tool) (toReview []raisedRule, _ error) {
 	if len(inUse) == 0 {
 		return nil, nil
 	}
@@ -96,6 +108,7 @@ func fillEffects(server store.Server, inUse []store.Policy, tools []Tool) (toRev
 			if decision.Verdict == policy.Allow && tool.entry.RaisedAt != nil && byName >= 0 {
 				toReview = append(toReview, raisedRule{&tools[i], len(tool.Policies), saved, rules[byName]})
 			}
+			effect.tighten(guardrails, snapshot, known)
 			if server.Paused || tool.Paused {
 				effect.Decision, effect.Code, effect.Rule = policy.Deny, policy.CodePaused, ""
 				effect.Explanation = "Every call is denied while the tool or its server is paused."
@@ -104,6 +117,26 @@ func fillEffects(server store.Server, inUse []store.Policy, tools []Tool) (toRev
 		}
 	}
 	return toReview, nil
+}
+
+// tighten adds what guardrails decide by the tool alone. One that covers only some groups is just mentioned.
+func (e *PolicyEffect) tighten(guardrails judge.Guardrails, snapshot *catalogue.Snapshot, tool policy.Tool) {
+	for _, g := range guardrails {
+		views, count := g.Layer().Views(snapshot, tool)
+		for _, view := range views[:count] {
+			decision, _ := g.Policy.Governing(view)
+			if e.Decision == policy.Deny || decision.Verdict == policy.Allow || decision.Verdict == e.Decision {
+				continue
+			}
+			does := map[policy.Verdict]string{policy.Deny: "denies", policy.Approval: "asks for approval of"}[decision.Verdict]
+			if len(g.Groups) > 0 {
+				e.Explanation += fmt.Sprintf(" For %s, the guardrail %q %s every call.", strings.Join(g.Groups, ", "), g.Name, does)
+				continue
+			}
+			e.Explanation += fmt.Sprintf(" But the guardrail %q %s every call.", g.Name, does)
+			e.Decision, e.Code, e.Rule, e.GuardrailID = decision.Verdict, decision.Code, decision.Rule, &g.ID
+		}
+	}
 }
 
 // outdatedRuleWarning looks at the rule itself, so that an edit elsewhere in the policy does not end the warning.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -31,6 +30,10 @@ type Usage struct {
 	Rule          string       `json:"rule" doc:"The JSON pointer of the limit that sets max"`
 	Key           string       `json:"key" doc:"With window_seconds and reset, this identifies the count in the organisation"`
 	GrantIDs      []uuid.UUID  `json:"grant_ids" doc:"Those of the grants asked about that share this count"`
+	GuardrailID   *uuid.UUID   `json:"guardrail_id,omitempty" doc:"Set if the limit is a guardrail's"`
+	Guardrail     string       `json:"guardrail,omitempty" doc:"Its name"`
+	// Holder is the first of the grants, in a guardrail's usage.
+	Holder store.Access `json:"-"`
 
 	charge limit.Charge
 }
@@ -48,35 +51,38 @@ type CounterChoice struct {
 	Scope         policy.Scope
 	WindowSeconds int64
 	Reset         string
+	// GuardrailID is zero for a count of the grant's own policy.
+	GuardrailID uuid.UUID
 }
 
 func (c CounterChoice) matches(u Usage) bool {
-	return c.Counter == u.Counter && cmp.Or(c.Scope, u.Scope) == u.Scope &&
+	return c.Counter == u.Counter && c.GuardrailID == *cmp.Or(u.GuardrailID, &uuid.Nil) && cmp.Or(c.Scope, u.Scope) == u.Scope &&
 		cmp.Or(c.WindowSeconds, u.WindowSeconds) == u.WindowSeconds && cmp.Or(c.Reset, u.Reset) == u.Reset
 }
 
-// countersOf lists what the grants' calls can charge under a policy, each count once.
-func countersOf(saved store.Policy, grants ...store.Grant) ([]Usage, error) {
-	parsed, err := policy.Parse(saved.Document)
-	if err != nil {
-		return nil, fmt.Errorf("read policy %s: %w", saved.ID, err)
-	}
-	limits := parsed.Limits()
+// countersOf lists what the grants' calls can charge under one layer, each count once.
+func countersOf(layer judge.Layer, grants ...store.Access) []Usage {
+	limits := layer.Policy.Limits()
 	all, places := []Usage{}, map[limit.Counter]int{}
 	for _, grant := range grants {
-		caller := judge.Caller{Access: store.Access{
-			ServerID: grant.ServerID, GrantID: grant.ID, AgentID: grant.AgentID, OwnerID: grant.OwnerID, PolicyID: grant.PolicyID,
-		}}
-		for i, charge := range caller.Counters(judge.Layer{}, limits, "") {
+		caller := judge.Caller{Access: grant}
+		for i, charge := range caller.Counters(layer, limits, "") {
 			place, seen := places[charge.Counter]
 			if !seen {
 				place, places[charge.Counter] = len(all), len(all)
-				all = append(all, newUsage(limits[i], charge))
+				if all = append(all, newUsage(limits[i], charge)); layer.Guardrail != nil {
+					all[place].GuardrailID, all[place].Guardrail = &layer.Guardrail.ID, layer.Guardrail.Name
+				}
 			}
-			all[place].GrantIDs = append(all[place].GrantIDs, grant.ID)
+			all[place].GrantIDs = append(all[place].GrantIDs, grant.GrantID)
 		}
 	}
-	return all, nil
+	return all
+}
+
+// holderOf is as much of a grant as names its counters.
+func holderOf(grant store.Grant) store.Access {
+	return store.Access{ServerID: grant.ServerID, GrantID: grant.ID, AgentID: grant.AgentID, OwnerID: grant.OwnerID, PolicyID: grant.PolicyID}
 }
 
 func newUsage(written policy.Charge, charge limit.Charge) Usage {
@@ -96,7 +102,25 @@ func (c Counters) listForGrant(ctx context.Context, tx *store.Tx, server store.S
 		return func() ([]Usage, error) { return []Usage{}, nil }, err
 	}
 	saved, err := tx.Policy(ctx, server.ID, *grant.PolicyID)
-	return func() ([]Usage, error) { return countersOf(saved, grant) }, err
+	if err != nil {
+		return nil, err
+	}
+	holder, err := tx.Access(ctx, grant.ID)
+	if errors.Is(err, store.ErrNotFound) {
+		holder = holderOf(grant) // it has been revoked
+	} else if err != nil {
+		return nil, err
+	}
+	rows, err := tx.GuardrailsWithDocuments(ctx)
+	return func() ([]Usage, error) {
+		own, ownErr := policy.Parse(saved.Document)
+		guardrails, err := judge.ParseGuardrails(slices.DeleteFunc(rows, func(g store.Guardrail) bool { return !g.Covers(holder) }))
+		all := []Usage{}
+		for _, layer := range guardrails.Stack(own, holder) {
+			all = append(all, countersOf(layer, holder)...)
+		}
+		return all, errors.Join(ownErr, err)
+	}, err
 }
 
 // fillSpent fills in what is spent.
@@ -138,7 +162,35 @@ func (c Counters) PolicyUsage(ctx context.Context, serverRef, id string, page st
 		}
 		grants, err := tx.Grants(ctx, store.GrantFilter{ServerID: &saved.ServerID, UnderPolicy: &saved.ID}, page)
 		return func() (store.List[Usage], error) {
-			all, err := countersOf(saved, grants.Items...)
+			parsed, err := policy.Parse(saved.Document)
+			return store.List[Usage]{Items: countersOf(judge.Layer{Policy: parsed}, mapSlice(grants.Items, holderOf)...), NextCursor: grants.NextCursor}, err
+		}, err
+	})
+	if err != nil {
+		return list, err
+	}
+	return list, c.fillSpent(ctx, list.Items)
+}
+
+// GuardrailUsage lists the counts of one page of the grants that a guardrail covers.
+func (c Counters) GuardrailUsage(ctx context.Context, id string, page store.Page) (store.List[Usage], error) {
+	list, err := compute(ctx, c.org, View, func(tx *store.Tx) (computation[store.List[Usage]], error) {
+		saved, err := findPolicy(ctx, tx, store.Server{}, id)
+		if err != nil {
+			return nil, err
+		}
+		row, err := tx.Guardrail(ctx, saved.ID)
+		if err != nil {
+			return nil, err
+		}
+		grants, err := tx.GrantsCoveredBy(ctx, row, page)
+		return func() (store.List[Usage], error) {
+			parsed, err := policy.ParseGuardrail(saved.Document, false)
+			guardrail := &judge.Guardrail{Guardrail: row, Policy: parsed}
+			all := countersOf(guardrail.Layer(), grants.Items...)
+			for i := range all {
+				all[i].Holder = grants.Items[slices.IndexFunc(grants.Items, func(g store.Access) bool { return g.GrantID == all[i].GrantIDs[0] })]
+			}
 			return store.List[Usage]{Items: all, NextCursor: grants.NextCursor}, err
 		}, err
 	})

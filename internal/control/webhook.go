@@ -76,7 +76,7 @@ func (w Webhooks) Create(ctx context.Context, in WebhookInput) (IssuedWebhook, e
 // Update changes a webhook's settings. Its secret stays.
 func (w Webhooks) Update(ctx context.Context, ref string, in WebhookInput) (store.Webhook, error) {
 	return change(ctx, w.org, ManageOrg, "webhook.update", withWebhook(ctx, ref, func(tx *store.Tx, before store.Webhook) (done edit[store.Webhook], _ error) {
-		target, err := webhook.OpenTarget(w.org.service.keys, before)
+		target, err := webhook.OpenTarget(w.org.service.keys, before.ID, before.Sealed)
 		if err != nil {
 			return done, errLostTarget
 		}
@@ -93,7 +93,7 @@ func (w Webhooks) Rotate(ctx context.Context, ref string, overlap time.Duration)
 		if overlap < 0 || overlap > maxOverlap {
 			return done, errOverlap
 		}
-		if target, err = webhook.OpenTarget(w.org.service.keys, before); err != nil {
+		if target, err = webhook.OpenTarget(w.org.service.keys, before.ID, before.Sealed); err != nil {
 			return done, errLostTarget
 		}
 		target = target.Rotate(time.Now(), overlap)

@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -11,8 +10,6 @@ import (
 	"github.com/toolgate/toolgate/internal/webhook"
 	"github.com/toolgate/toolgate/store"
 )
-
-const maxWebhookServers = 500
 
 // chooseEvents returns the events that a webhook is to hear of.
 func chooseEvents(ctx context.Context, tx *store.Tx, before []string, asked *[]string) ([]string, error) {
@@ -31,27 +28,13 @@ func chooseEvents(ctx context.Context, tx *store.Tx, before []string, asked *[]s
 }
 
 // chooseWebhookServers returns the servers that a webhook is to hear of. One that has been deleted may stay.
-func chooseWebhookServers(ctx context.Context, tx *store.Tx, before []uuid.UUID, asked *[]string) (chosen []uuid.UUID, _ error) {
+func chooseWebhookServers(ctx context.Context, tx *store.Tx, before []uuid.UUID, asked *[]string) ([]uuid.UUID, error) {
 	if asked == nil {
 		return before, nil
 	}
-	if len(*asked) > maxWebhookServers {
-		return nil, invalid("server_ids", "A webhook can name %d servers. Name none to hear of all.", maxWebhookServers)
-	}
-	for _, ref := range *asked {
-		id, err := uuid.Parse(ref)
-		if err != nil || !slices.Contains(before, id) {
-			server, err := tx.Server(ctx, ref)
-			if errors.Is(err, store.ErrNotFound) {
-				return nil, invalid("server_ids", "The organisation has no server %q.", store.CleanText(ref, maxNameLength))
-			} else if err != nil {
-				return nil, err
-			}
-			id = server.ID
-		}
-		if !slices.Contains(chosen, id) {
-			chosen = append(chosen, id)
-		}
+	chosen, err := chooseServers(ctx, tx, before, *asked)
+	if err != nil {
+		return nil, err
 	}
 	if len(chosen) == 0 || slices.Equal(chosen, before) {
 		return chosen, nil

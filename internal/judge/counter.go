@@ -25,7 +25,7 @@ func (c *Caller) Counters(layer Layer, charges []policy.Charge, session string) 
 		if len(charge.Counter) > longestCounter || strings.ContainsRune(charge.Counter, 0) || !utf8.ValidString(charge.Counter) {
 			charge.Counter = fmt.Sprintf("%x", sha256.Sum256([]byte(charge.Counter)))
 		}
-		key := layer.CounterPrefix + string(charge.Scope) + ":" + c.holder(charge.Scope, session) + ":" + charge.Counter
+		key := layer.CounterPrefix + string(charge.Scope) + ":" + c.holder(layer, charge.Scope, session) + ":" + charge.Counter
 		counters[i] = limit.Charge{
 			Counter: limit.Counter{Key: key, Window: charge.Window, Calendar: charge.Calendar},
 			Cost:    int64(charge.Cost), Max: int64(charge.Max),
@@ -35,9 +35,9 @@ func (c *Caller) Counters(layer Layer, charges []policy.Charge, session string) 
 }
 
 // holder is whose count a scope means.
-func (c *Caller) holder(scope policy.Scope, session string) string {
+func (c *Caller) holder(layer Layer, scope policy.Scope, session string) string {
 	switch {
-	case scope == policy.ScopeOrg:
+	case scope == policy.ScopeOrg, scope == policy.ScopePolicy && layer.Guardrail != nil:
 		return ""
 	case scope == policy.ScopeServer:
 		return c.ServerID.String()

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -75,7 +76,7 @@ func (c *Caller) decideTool(call Call, state State) Verdict {
 		Grant:   policy.Grant{Name: c.GrantName, Agent: c.AgentName, Owner: c.Owner, Labels: c.Labels, Groups: c.Groups},
 		Signals: c.Catalogue.Signals(call.Name), Now: call.At,
 	}
-	readsMarks := c.Policies.readsMarks(input.Known)
+	readsMarks := c.readsMarks(input.Known)
 	if readsMarks {
 		var err error
 		if input.Marks, err = state.Marks(); err != nil {
@@ -94,27 +95,64 @@ func (c *Caller) decideTool(call Call, state State) Verdict {
 	return verdict
 }
 
+// maxEffects bounds a whole stack's charges, and its marks, as the policy package bounds one layer's.
+const maxEffects = 200
+
 func (c *Caller) askPolicies(input policy.Call, session string) Verdict {
-	return c.Policies.decide(func(layer Layer) Verdict {
+	verdict := c.Policies.decide(func(layer Layer) Verdict {
 		decision := layer.Policy.Decide(input)
+		if views, count := layer.Views(c.Catalogue, input.Known); count > 1 {
+			assessed := input
+			assessed.Known = views[1]
+			decision = stricter(decision, layer.Policy.Decide(assessed))
+		}
 		return Verdict{Decision: decision, Counters: c.Counters(layer, decision.Charges, session)}
 	})
+	if len(verdict.Charges) > maxEffects || len(verdict.Marks) > maxEffects {
+		return Deny(policy.CodeDenied, "The policy and the guardrails would give this call over %d counters or marks, which is too many. An admin must change them.", maxEffects)
+	}
+	return verdict
+}
+
+// stricter joins two decisions of one policy on one call, which is charged to each count once.
+func stricter(a, b policy.Decision) policy.Decision {
+	both := Verdict{Decision: a}.and(Verdict{Decision: b}).Decision
+	both.Charges = policy.MergeCharges(both.Charges)
+	return both
 }
 
 // maskArguments judges the masked arguments too, since they are what the server acts on: a mask can
-// swallow the part of a path or a URL that kept it in bounds.
+// swallow the part of a path or a URL that kept it in bounds. It tries each layer's mask before all of
+// them, so that one more guardrail cannot hide what another's mask gave away.
 func (c *Caller) maskArguments(input policy.Call, session string, verdict Verdict) Verdict {
-	masker := redact.Masker{Kinds: verdict.Redact.Arguments, InTransit: true}
-	if input.Arguments = masker.JSON(input.Arguments); masker.Count == (redact.Count{}) {
-		return verdict
+	all := verdict.Redact.Arguments
+	var masks []policy.Sensitive
+	for p, view := range c.views(input.Known) {
+		if kinds := p.Redaction(view).Arguments; kinds != 0 && kinds != all && !slices.Contains(masks, kinds) {
+			masks = append(masks, kinds)
+		}
 	}
-	input.Known.Schema = nil // the server says for itself whether it can use a mask
-	if again := c.askPolicies(input, session); !again.Allowed() && again.Verdict != verdict.Verdict {
-		verdict = again
-		verdict.Message = "Once its arguments are masked: " + again.Message
-	} else {
-		verdict.Approvers = joinApprovers(verdict.Approvers, again.Approvers)
+	masked := input
+	masked.Known.Schema = nil // the server says for itself whether it can use a mask
+	for _, kinds := range append(masks, all) {
+		masker := redact.Masker{Kinds: kinds, InTransit: true}
+		if masked.Arguments = masker.JSON(input.Arguments); masker.Count == (redact.Count{}) {
+			continue
+		}
+		switch again := c.askPolicies(masked, session); {
+		case again.Verdict == policy.Deny || again.Verdict == policy.Approval && verdict.Allowed():
+			if again.Verdict == policy.Approval { // the call pays what it would have, had nobody to approve it
+				again.Charges, again.Counters, again.chargedBy, again.Marks = verdict.Charges, verdict.Counters, verdict.chargedBy, JoinMarks(verdict.Marks, again.Marks)
+				again.NeedsCounters = again.NeedsCounters || verdict.NeedsCounters
+			}
+			verdict = again
+			verdict.Message = "Once its arguments are masked: " + again.Message
+		case again.Verdict == policy.Approval:
+			verdict.Terms, verdict.Approvers = joinTerms(verdict.Terms, again.Terms), joinApprovers(verdict.Approvers, again.Approvers)
+		}
+		if verdict.Masked, verdict.MaskedCount = masked.Arguments, masker.Count; verdict.Verdict == policy.Deny {
+			break
+		}
 	}
-	verdict.Masked, verdict.MaskedCount = input.Arguments, masker.Count
 	return verdict
 }

@@ -74,5 +74,5 @@ func reserve(verdict Verdict, state State) Verdict {
 	}
 	refusal := verdict.Charges[result.Exceeded].Exceeded(verdict.Name, result.RetryAfter)
 	refusal.Redact = verdict.Redact
-	return Verdict{Decision: refusal, Name: verdict.Name, RetryAfter: result.RetryAfter}
+	return Verdict{Decision: refusal, Name: verdict.Name, RetryAfter: result.RetryAfter}.by(verdict.ChargedBy(result.Exceeded))
 }

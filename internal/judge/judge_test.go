@@ -24,7 +24,7 @@ func under(t *testing.T, rules ...string) *Caller {
 		if err != nil {
 			t.Fatal(err)
 		}
-		caller.Policies = append(caller.Policies, Layer{parsed, strings.Repeat("layer:", i)})
+		caller.Policies = append(caller.Policies, Layer{Policy: parsed, CounterPrefix: strings.Repeat("layer:", i)})
 	}
 	return caller
 }
@@ -113,7 +113,7 @@ func TestTermsMasksAndHidingAddUp(t *testing.T) {
 	if marks, masked := caller.Policies.Effects(); len(marks) != 1 || masked != verdict.Redact.Results {
 		t.Errorf("the effects are %v and %v", marks, masked)
 	}
-	if caller.Policies.Lists(policy.Tool{Name: "other"}) || caller.Judge(Call{Subject: mcp.SubjectPrompt, Name: "p"}, newState()).Allowed() {
+	if caller.Lists(policy.Tool{Name: "other"}) || caller.Judge(Call{Subject: mcp.SubjectPrompt, Name: "p"}, newState()).Allowed() {
 		t.Error("what the second layer hides or denies is open")
 	}
 }

@@ -21,15 +21,16 @@ var ErrUnreadable = errors.New("the gateway would refuse this call unread")
 // It is not safe for concurrent use.
 type Simulation struct {
 	ServerPaused bool
+	Guardrails   Guardrails
 
-	policies  Stack
+	policy    *policy.Policy
 	catalogue *catalogue.Snapshot
 	tally     *limit.Tally
 }
 
 // NewSimulation starts with empty counters. A nil catalogue pins nothing.
 func NewSimulation(policy *policy.Policy, catalogue *catalogue.Snapshot) *Simulation {
-	return &Simulation{policies: NewStack(policy), catalogue: catalogue, tally: limit.NewTally()}
+	return &Simulation{policy: policy, catalogue: catalogue, tally: limit.NewTally()}
 }
 
 // ImaginaryGrant is a grant that is its own agent and has no owner. Equal names give the same grant.
@@ -48,7 +49,7 @@ func (s *Simulation) Call(access store.Access, session, tool string, arguments [
 	if refusal != nil {
 		return Verdict{}, fmt.Errorf("%w: %s", ErrUnreadable, refusal.Message)
 	}
-	caller := Caller{Access: access, ServerPaused: s.ServerPaused, Policies: s.policies, Catalogue: s.catalogue}
+	caller := Caller{Access: access, ServerPaused: s.ServerPaused, Policies: s.Guardrails.Stack(s.policy, access), Catalogue: s.catalogue}
 	call := CallOf(message, session)
 	call.At = at
 	return caller.Judge(call, simulatedState{s.tally, access.AgentID, at}), nil

@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"hash/crc32"
+	"iter"
 	"slices"
 
 	"github.com/toolgate/toolgate/policy"
@@ -13,6 +15,8 @@ type Layer struct {
 	// CounterPrefix keeps its counters apart from those that other layers give the same name. It is
 	// empty for the grant's own policy.
 	CounterPrefix string
+	// Guardrail is nil for the grant's own policy.
+	Guardrail *Guardrail
 }
 
 // Stack is the policies that a call must all pass, the grant's own first. Any denial wins, then any
@@ -24,7 +28,12 @@ func NewStack(own *policy.Policy) Stack { return Stack{{Policy: own}} }
 
 func (s Stack) decide(ask func(Layer) Verdict) (all Verdict) {
 	for i, layer := range s {
-		next := ask(layer)
+		next := ask(layer).by(layer.Guardrail)
+		if layer.Guardrail != nil {
+			next.chargedBy = slices.Repeat([]*Guardrail{layer.Guardrail}, len(next.Charges))
+		} else if len(s) > 1 {
+			next.chargedBy = make([]*Guardrail, len(next.Charges))
+		}
 		next.NeedsCounters = !layer.Policy.AllowsOnOutage() && (i == 0 || len(next.Charges) > 0)
 		if i == 0 {
 			all = next
@@ -50,14 +59,19 @@ func (v Verdict) and(next Verdict) Verdict {
 		return all
 	}
 	if v.Verdict == policy.Approval && next.Verdict == policy.Approval {
-		all.Terms = policy.Terms{
-			Wait: min(v.Terms.Wait, next.Terms.Wait), Expires: min(v.Terms.Expires, next.Terms.Expires), ByOwner: v.Terms.ByOwner && next.Terms.ByOwner,
-		}
+		all.Terms = joinTerms(v.Terms, next.Terms)
 	}
 	all.Approvers = joinApprovers(v.Approvers, next.Approvers)
-	all.Charges, all.Counters = slices.Concat(v.Charges, next.Charges), slices.Concat(v.Counters, next.Counters)
+	all.Charges, all.Counters, all.chargedBy = v.Charges, v.Counters, v.chargedBy
+	if len(next.Charges) > 0 {
+		all.Charges, all.Counters, all.chargedBy = slices.Concat(v.Charges, next.Charges), slices.Concat(v.Counters, next.Counters), slices.Concat(v.chargedBy, next.chargedBy)
+	}
 	all.Marks, all.NeedsCounters = JoinMarks(v.Marks, next.Marks), v.NeedsCounters || next.NeedsCounters
 	return all
+}
+
+func joinTerms(a, b policy.Terms) policy.Terms {
+	return policy.Terms{Wait: min(a.Wait, b.Wait), Expires: min(a.Expires, b.Expires), ByOwner: a.ByOwner && b.ByOwner}
 }
 
 func joinRedactions(a, b policy.Redaction) policy.Redaction {
@@ -66,6 +80,9 @@ func joinRedactions(a, b policy.Redaction) policy.Redaction {
 
 // joinApprovers returns each list of groups once, and changes neither argument.
 func joinApprovers(a, b [][]string) [][]string {
+	if len(b) == 0 {
+		return a
+	}
 	all := slices.Concat(a, b)
 	slices.SortFunc(all, slices.Compare)
 	return slices.CompactFunc(all, slices.Equal)
@@ -88,8 +105,47 @@ func (s Stack) some(holds func(*policy.Policy) bool) bool {
 	return slices.ContainsFunc(s, func(layer Layer) bool { return holds(layer.Policy) })
 }
 
-func (s Stack) readsMarks(tool policy.Tool) bool {
-	return s.some(func(p *policy.Policy) bool { return p.ReadsMarks(tool) })
+// views yields each layer's policy with each view that it takes of a tool.
+func (c *Caller) views(tool policy.Tool) iter.Seq2[*policy.Policy, policy.Tool] {
+	return func(yield func(*policy.Policy, policy.Tool) bool) {
+		for _, layer := range c.Policies {
+			views, count := layer.Views(c.Catalogue, tool)
+			for _, view := range views[:count] {
+				if !yield(layer.Policy, view) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (c *Caller) readsMarks(tool policy.Tool) bool {
+	for p, view := range c.views(tool) {
+		if p.ReadsMarks(view) {
+			return true
+		}
+	}
+	return false
+}
+
+// Checks returns the guardrails that have an outside check.
+func (s Stack) Checks() (checks []*Guardrail) {
+	for _, layer := range s {
+		if layer.Guardrail != nil && layer.Guardrail.CheckURL != "" {
+			checks = append(checks, layer.Guardrail)
+		}
+	}
+	return checks
+}
+
+// Revision stands for the versions of the stack's guardrails. It is zero if there are none.
+func (s Stack) Revision() (sum uint32) {
+	for _, layer := range s {
+		if g := layer.Guardrail; g != nil {
+			sum = crc32.Update(sum+uint32(g.Version), crc32.IEEETable, g.ID[:])
+		}
+	}
+	return sum
 }
 
 // RefundsOnError reports whether any limit gives its charge back after the server's error.
@@ -101,8 +157,13 @@ func (s Stack) AllowsOnOutage() bool {
 }
 
 // Lists reports whether a tool may appear in a list.
-func (s Stack) Lists(tool policy.Tool) bool {
-	return !s.some(func(p *policy.Policy) bool { return !p.Lists(tool) })
+func (c *Caller) Lists(tool policy.Tool) bool {
+	for p, view := range c.views(tool) {
+		if !p.Lists(view) {
+			return false
+		}
+	}
+	return true
 }
 
 // Allows reports whether every layer allows a name. ask is a method such as [policy.Policy.DecidePrompt].
@@ -111,9 +172,9 @@ func (s Stack) Allows(ask func(*policy.Policy, string) policy.Decision, name str
 }
 
 // Redaction returns what is masked in a tool's calls.
-func (s Stack) Redaction(tool policy.Tool) (all policy.Redaction) {
-	for _, layer := range s {
-		all = joinRedactions(all, layer.Policy.Redaction(tool))
+func (c *Caller) Redaction(tool string) (all policy.Redaction) {
+	for p, view := range c.views(c.Catalogue.Tool(tool)) {
+		all = joinRedactions(all, p.Redaction(view))
 	}
 	return all
 }

@@ -3,7 +3,10 @@ package judge
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/limit"
 	"github.com/toolgate/toolgate/internal/redact"
@@ -16,8 +19,12 @@ type Verdict struct {
 	policy.Decision
 	// Name is the tool that was judged, or the first of a call's subscriptions that was denied.
 	Name string
+	// Guardrail is the one whose Rule decided, or nil for the grant's own policy.
+	Guardrail *Guardrail
 	// Counters has, for each of Charges, the counter that it falls on.
 	Counters []limit.Charge
+	// chargedBy has the guardrail of each, or nil. It is empty where there are no guardrails.
+	chargedBy []*Guardrail
 	// NeedsCounters says that the call may not pass while Redis is away.
 	NeedsCounters bool
 	RetryAfter    time.Duration
@@ -52,6 +59,22 @@ func (v Verdict) approved() Verdict {
 	return v
 }
 
+// WithoutGuardrailCharges returns the verdict with only what the grant's own policy charges.
+func (v Verdict) WithoutGuardrailCharges() Verdict {
+	if own := slices.IndexFunc(v.chargedBy, func(g *Guardrail) bool { return g != nil }); own >= 0 {
+		v.Charges, v.Counters, v.chargedBy = v.Charges[:own], v.Counters[:own], nil
+	}
+	return v
+}
+
+// ChargedBy returns the guardrail that makes one of the charges, or nil for the grant's own policy.
+func (v Verdict) ChargedBy(charge int) *Guardrail {
+	if charge < len(v.chargedBy) {
+		return v.chargedBy[charge]
+	}
+	return nil
+}
+
 // RetrySeconds is RetryAfter, rounded up.
 func (v Verdict) RetrySeconds() int { return int((v.RetryAfter + time.Second - 1) / time.Second) }
 
@@ -80,9 +103,15 @@ type Report struct {
 	Rule              string         `json:"rule" doc:"The JSON pointer of the part of the policy that decided"`
 	Message           string         `json:"message" doc:"What the agent is told"`
 	RetryAfterSeconds int            `json:"retry_after_seconds,omitzero"`
+	GuardrailID       *uuid.UUID     `json:"guardrail_id,omitempty" doc:"The guardrail that decided, if it was not the policy"`
+	Guardrail         string         `json:"guardrail,omitempty" doc:"Its name"`
 }
 
 // Report returns the verdict without its charges.
 func (v Verdict) Report() Report {
-	return Report{Decision: v.Verdict, Code: v.Code, Rule: v.Rule, Message: v.Message, RetryAfterSeconds: v.RetrySeconds()}
+	report := Report{Decision: v.Verdict, Code: v.Code, Rule: v.Rule, Message: v.Message, RetryAfterSeconds: v.RetrySeconds(), GuardrailID: v.GuardrailID()}
+	if v.Guardrail != nil {
+		report.Guardrail = v.Guardrail.Name
+	}
+	return report
 }

@@ -1,6 +1,8 @@
 package replay
 
 import (
+	"slices"
+
 	"github.com/toolgate/toolgate/internal/judge"
 	"github.com/toolgate/toolgate/internal/mcp"
 	"github.com/toolgate/toolgate/policy"
@@ -14,9 +16,9 @@ const (
 )
 
 // decide judges a call as it is stored, short of its limits. With a doubt, the verdict is not to be reported.
-func (r *Replay) decide(caller *judge.Caller, call *store.PastCall) (judge.Verdict, Doubt) {
+func (r *Replay) decide(seen *inspection, caller *judge.Caller, call *store.PastCall) (judge.Verdict, Doubt) {
 	if call.Method != mcp.MethodCallTool {
-		return r.decideOther(caller, call)
+		return r.decideOther(seen, caller, call)
 	}
 	if doubt := nameDoubt(call.Tool); doubt != "" {
 		return judge.Verdict{}, doubt
@@ -27,24 +29,24 @@ func (r *Replay) decide(caller *judge.Caller, call *store.PastCall) (judge.Verdi
 	}
 	verdict := caller.Decide(judge.Call{Subject: mcp.SubjectTool, Name: call.Tool, Arguments: arguments, Session: call.Session, At: call.At}, pastState{r.state, call})
 	switch {
-	case lost != "" && r.inspection.needsArguments(call):
+	case lost != "" && seen.needsArguments(call):
 		return verdict, lost
-	case masked(arguments) && r.inspection.dependsOnMask(call, verdict):
+	case masked(arguments) && seen.dependsOnMask(call, verdict):
 		return verdict, DoubtMasked
-	case caller.GrantName == "" && r.inspection.of(call.Tool).readsGrant:
+	case caller.GrantName == "" && (seen.of(call.Tool).readsGrant || slices.ContainsFunc(r.guardrails, func(g *judge.Guardrail) bool { return len(g.GroupIDs) > 0 })):
 		return verdict, DoubtDeleted
 	}
 	return verdict, ""
 }
 
-func (r *Replay) decideOther(caller *judge.Caller, call *store.PastCall) (verdict judge.Verdict, doubt Doubt) {
+func (r *Replay) decideOther(seen *inspection, caller *judge.Caller, call *store.PastCall) (verdict judge.Verdict, doubt Doubt) {
 	as := func(subject mcp.Subject) judge.Verdict {
 		return caller.Decide(judge.Call{Subject: subject, Method: call.Method, Name: call.Tool}, pastState{r.state, call})
 	}
-	byName := r.inspection.listsResources
+	byName := seen.listsResources
 	switch call.Method {
 	case methodPrompt:
-		verdict, byName = as(mcp.SubjectPrompt), r.inspection.listsPrompts
+		verdict, byName = as(mcp.SubjectPrompt), seen.listsPrompts
 	case methodRead, methodSubscribe:
 		verdict = as(mcp.SubjectResource)
 	case mcp.MethodListen: // the log has only the first resource that was denied
@@ -52,7 +54,7 @@ func (r *Replay) decideOther(caller *judge.Caller, call *store.PastCall) (verdic
 			return verdict, DoubtPartial
 		}
 	case mcp.MethodComplete: // the log does not say whether the name is a prompt's or a template's
-		verdict, byName = as(mcp.SubjectPrompt), byName || r.inspection.listsPrompts
+		verdict, byName = as(mcp.SubjectPrompt), byName || seen.listsPrompts
 		if verdict.Verdict != as(mcp.SubjectTemplate).Verdict {
 			return verdict, DoubtPartial
 		}

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"bytes"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -74,11 +75,11 @@ func nameDoubt(name string) Doubt {
 	return ""
 }
 
-// inspection knows where a draft looks.
+// inspection knows where some policies look in the calls to one server.
 type inspection struct {
-	readsMarks, listsPrompts, listsResources bool
+	listsPrompts, listsResources bool
 
-	draft       *policy.Policy
+	policies    []*policy.Policy
 	catalogue   *catalogue.Snapshot
 	definitions map[string][]byte
 	tools       map[string]toolInspection
@@ -96,11 +97,11 @@ var (
 	refusesEvery = policy.NewSchema([]byte(`{"not":{}}`))
 )
 
-func newInspection(draft *policy.Policy, snapshot *catalogue.Snapshot, tools []store.Tool) *inspection {
-	document, _ := mcp.ParseObject(draft.JSON()) // it has been parsed once
-	s := &inspection{
-		readsMarks: draft.ReadsAnyMarks(), listsPrompts: document.Get("prompts") != nil, listsResources: document.Get("resources") != nil,
-		draft: draft, catalogue: snapshot, definitions: map[string][]byte{}, tools: map[string]toolInspection{},
+func newInspection(policies []*policy.Policy, snapshot *catalogue.Snapshot, tools []store.Tool) *inspection {
+	s := &inspection{policies: policies, catalogue: snapshot, definitions: map[string][]byte{}, tools: map[string]toolInspection{}}
+	for _, p := range policies {
+		document, _ := mcp.ParseObject(p.JSON()) // it has been parsed once
+		s.listsPrompts, s.listsResources = s.listsPrompts || document.Get("prompts") != nil, s.listsResources || document.Get("resources") != nil
 	}
 	for _, tool := range tools {
 		if s.definitions[tool.Name] = tool.AcceptedDefinition; tool.AcceptedDefinition == nil {
@@ -110,19 +111,41 @@ func newInspection(draft *policy.Policy, snapshot *catalogue.Snapshot, tools []s
 	return s
 }
 
+// inspected is [policy.Policy.Inspected] for all the policies, in each category that a guardrail may take the tool for.
+func (s *inspection) inspected(tool string, arguments []byte) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		calls := []policy.Call{{Tool: tool, Arguments: arguments, Known: s.catalogue.Tool(tool)}}
+		if assessed, hidden := s.catalogue.AssessedCategory(tool); hidden && len(s.policies) > 1 {
+			calls = append(calls, calls[0])
+			calls[1].Known.Category = assessed
+		}
+		for _, p := range s.policies {
+			for _, call := range calls {
+				for path, value := range p.Inspected(call) {
+					if !yield(path, value) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
 func (s *inspection) of(tool string) toolInspection {
 	seen, known := s.tools[tool]
 	if known {
 		return seen
 	}
 	probe := policy.Call{Tool: tool, Known: s.catalogue.Tool(tool)}
-	for path := range s.draft.Inspected(probe) {
+	for path := range s.inspected(tool, nil) {
 		seen.readsArguments = seen.readsArguments || strings.HasPrefix(path, "args")
 		seen.readsGrant = seen.readsGrant || strings.HasPrefix(path, "grant") || strings.HasPrefix(path, "user.")
 	}
 	probe.Known.Schema = refusesEvery
-	refusal := s.draft.Decide(probe)
-	seen.validates = refusal.Code == policy.CodeInvalidArguments && !strings.Contains(refusal.Rule, "/limits/")
+	seen.validates = slices.ContainsFunc(s.policies, func(p *policy.Policy) bool {
+		refusal := p.Decide(probe)
+		return refusal.Code == policy.CodeInvalidArguments && !strings.Contains(refusal.Rule, "/limits/")
+	})
 
 	definition, _ := mcp.ParseObject(s.definitions[tool])
 	schema := definition.Object("inputSchema")
@@ -149,7 +172,7 @@ func (s *inspection) needsArguments(call *store.PastCall) bool {
 // dependsOnMask reports whether a condition, a cost or the tool's schema depends on what the log masked.
 func (s *inspection) dependsOnMask(call *store.PastCall, verdict judge.Verdict) bool {
 	hasMaskedKey, checked := maskedKey.Match(call.Arguments), map[string]bool{}
-	for path, value := range s.draft.Inspected(policy.Call{Tool: call.Tool, Arguments: call.Arguments, Known: s.catalogue.Tool(call.Tool)}) {
+	for path, value := range s.inspected(call.Tool, call.Arguments) {
 		if !strings.HasPrefix(path, "args") {
 			continue
 		}

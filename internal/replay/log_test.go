@@ -62,7 +62,7 @@ func run(t *testing.T, document string, calls ...store.PastCall) replay.Impact {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := replay.New(draft, replay.Selection{Since: monday}, tools, grants)
+	r := replay.New(draft, nil, replay.Selection{Since: monday}, replay.Server{Tools: tools, Callers: grants})
 	feed(t, r.Add, calls)
 	return r.Report()
 }
@@ -189,7 +189,7 @@ func TestAReplayReadsBackAsFarAsAMarkLasts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if scan := replay.New(draft, replay.Selection{Since: monday}, tools, grants).Scan(); !scan.Since.Equal(monday.AddDate(0, 0, -7)) || !scan.Surroundings {
+	if scan := replay.New(draft, nil, replay.Selection{Since: monday}, replay.Server{Tools: tools, Callers: grants}).Scan(); !scan.Since.Equal(monday.AddDate(0, 0, -7)) || !scan.Surroundings {
 		t.Errorf("it reads %+v", scan)
 	}
 }
@@ -201,7 +201,7 @@ func TestAReplayKeepsOnlySoManyCounters(t *testing.T) {
 		t.Fatal(err)
 	}
 	for apart, want := range map[time.Duration]error{time.Microsecond: replay.ErrTooManyCounters, time.Second: nil} {
-		r, call := replay.New(draft, replay.Selection{Since: monday}, tools, grants), logged(0, "get_a", "{}")
+		r, call := replay.New(draft, nil, replay.Selection{Since: monday}, replay.Server{Tools: tools, Callers: grants}), logged(0, "get_a", "{}")
 		var err error
 		for n := 0; n < 101_000 && err == nil; n++ {
 			call.At, call.Session = call.At.Add(apart), fmt.Sprint(n)

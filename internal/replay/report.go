@@ -44,7 +44,7 @@ type Impact struct {
 type Group struct {
 	Effect   string    `json:"effect" enum:"deny,approval,allow,unknown"`
 	Code     string    `json:"code" doc:"The draft's decision code, or why the calls are unknown"`
-	Rule     string    `json:"rule" doc:"JSON pointer into the draft"`
+	Rule     string    `json:"rule" doc:"JSON pointer into the draft, or a guardrail's name and a pointer into that"`
 	Calls    int       `json:"calls"`
 	Examples []Example `json:"examples"`
 }
@@ -79,10 +79,12 @@ type reporter struct {
 	Impact
 	groups map[groupKey]*Group
 	lister *lister
+	// draft is set if a guardrail is being replayed.
+	draft *judge.Guardrail
 }
 
 func newReporter(selection Selection) *reporter {
-	return &reporter{Impact{Since: selection.Since, Until: selection.Until}, map[groupKey]*Group{}, nil}
+	return &reporter{Impact: Impact{Since: selection.Since, Until: selection.Until}, groups: map[groupKey]*Group{}}
 }
 
 // count adds to one of the report's counts, unless the call is from before the period.
@@ -113,8 +115,14 @@ func (r *reporter) add(call *store.PastCall, caller *judge.Caller, verdict judge
 	case policy.Approval:
 		into = &r.Held
 	}
+	rule := verdict.QualifiedRule()
+	if r.draft != nil {
+		if rule = ""; verdict.Guardrail != nil {
+			rule = verdict.Rule
+		}
+	}
 	if r.count(call, into, n) {
-		r.group(groupKey{string(verdict.Verdict), string(verdict.Code), verdict.Rule}, call, caller, verdict.Message, n)
+		r.group(groupKey{string(verdict.Verdict), string(verdict.Code), rule}, call, caller, verdict.Message, n)
 	}
 }
 

@@ -54,10 +54,12 @@ type payment struct {
 	made   bool
 }
 
-func newState(draft *policy.Policy) *state {
+func newState(policies []*policy.Policy) *state {
 	s := &state{tally: limit.NewTally(), windows: map[time.Duration]bool{}, rounds: map[round]*payment{}}
-	for _, charge := range draft.Limits() {
-		s.windows[charge.Window] = true
+	for _, p := range policies {
+		for _, charge := range p.Limits() {
+			s.windows[charge.Window] = true
+		}
 	}
 	return s
 }

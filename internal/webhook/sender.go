@@ -76,7 +76,7 @@ func (s *Sender) send(ctx context.Context, orgSlug string, hook store.Webhook, d
 }
 
 func (s *Sender) signedRequest(ctx context.Context, hook store.Webhook, delivery store.Delivery) (*http.Request, error) {
-	target, err := OpenTarget(s.Keys, hook)
+	target, err := OpenTarget(s.Keys, hook.ID, hook.Sealed)
 	if err != nil {
 		return nil, err
 	}
@@ -84,12 +84,17 @@ func (s *Sender) signedRequest(ctx context.Context, hook store.Webhook, delivery
 	if err != nil {
 		return nil, err
 	}
+	return target.post(ctx, delivery.ID.String(), content)
+}
+
+// post returns a signed request to the target.
+func (t Target) post(ctx context.Context, id string, content []byte) (*http.Request, error) {
 	now := time.Now()
-	signature, err := target.sign(delivery.ID.String(), now, content)
+	signature, err := t.sign(id, now, content)
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, target.URL, bytes.NewReader(content))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, t.URL, bytes.NewReader(content))
 	if quoting, ok := errors.AsType[*url.Error](err); ok {
 		return nil, quoting.Err
 	} else if err != nil {
@@ -97,7 +102,7 @@ func (s *Sender) signedRequest(ctx context.Context, hook store.Webhook, delivery
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "Toolgate")
-	request.Header.Set(standard.HeaderWebhookID, delivery.ID.String())
+	request.Header.Set(standard.HeaderWebhookID, id)
 	request.Header.Set(standard.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
 	request.Header.Set(standard.HeaderWebhookSignature, signature)
 	return request, nil

@@ -11,10 +11,9 @@ import (
 	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/toolgate/toolgate/internal/secret"
-	"github.com/toolgate/toolgate/store"
 )
 
-// Target is the sealed part of a webhook. The URL is here because, as with Slack, knowing it can be
+// Target is the sealed part of a webhook, or of a guardrail's check. The URL is here because, as with Slack, knowing it can be
 // enough to post.
 type Target struct {
 	URL, Secret string
@@ -78,8 +77,8 @@ func (t Target) Seal(keys *secret.Keyring, webhook uuid.UUID) []byte {
 func row(webhook uuid.UUID) string { return "webhook " + webhook.String() }
 
 // OpenTarget reverses [Target.Seal].
-func OpenTarget(keys *secret.Keyring, hook store.Webhook) (target Target, _ error) {
-	plain, err := keys.Open(hook.Sealed, row(hook.ID))
+func OpenTarget(keys *secret.Keyring, id uuid.UUID, sealed []byte) (target Target, _ error) {
+	plain, err := keys.Open(sealed, row(id))
 	if err == nil {
 		err = json.Unmarshal(plain, &target)
 	}

@@ -60,7 +60,7 @@ type listedTool struct {
 func (c *Caller) listedTools() map[string]listedTool {
 	listed := map[string]listedTool{}
 	for tool, fingerprint := range c.Catalogue.Offered() {
-		if c.Policies.Lists(tool) {
+		if c.Lists(tool) {
 			listed[tool.Name] = listedTool{fingerprint, c.Catalogue.Paused(tool.Name)}
 		}
 	}

@@ -44,8 +44,8 @@ func TestATokenLeadsToItsCallerUntilSomethingChanges(t *testing.T) {
 
 	rules.Save(`{"version":"1","default":"allow","hide":["read"]}`)
 	read := policy.Tool{Name: "read"}
-	testenv.Eventually(t, "the edit to be heard of", func() bool { return !n.Callers.Refresh(t.Context(), caller).Policies.Lists(read) })
-	if caller.Current() || !caller.Policies.Lists(read) {
+	testenv.Eventually(t, "the edit to be heard of", func() bool { return !n.Callers.Refresh(t.Context(), caller).Lists(read) })
+	if caller.Current() || !caller.Lists(read) {
 		t.Error("the old caller should be unchanged, and no longer current")
 	}
 	agent.Grant.Do(http.MethodDelete, "", nil)

@@ -20,7 +20,8 @@ import (
 const (
 	loadTimeout = 3 * time.Second
 	// baseBytes is roughly what a caller or a server holds besides its texts.
-	baseBytes = 1 << 10
+	baseBytes  = 1 << 10
+	layerBytes = 96
 )
 
 // server is what a server's grants share.
@@ -131,20 +132,34 @@ func (c *Cache) addServer(ctx context.Context, caller *Caller) error {
 }
 
 func (c *Cache) addPolicies(ctx context.Context, caller *Caller) (err error) {
-	if caller.PolicyID == nil {
-		caller.Policies = judge.NewStack(nil)
-		return nil
+	var own *policy.Policy
+	if caller.PolicyID != nil {
+		if own, err = c.loadPolicy(ctx, caller, *caller.PolicyID, *caller.PolicyVersion, policy.Parse); err != nil {
+			return err
+		}
 	}
-	id, version := *caller.PolicyID, *caller.PolicyVersion
-	caller.Policies, err = loadPart(c, caller, partKey{"policy", id}, int64(version), func() (judge.Stack, int, error) {
+	guardrails, err := loadPart(c, caller, partKey{kind: "guardrails"}, caller.OrgVersion, func() (all judge.Guardrails, bytes int, err error) {
+		saved, err := query(ctx, c, caller.OrgID, func(ctx context.Context, tx *store.Tx) ([]store.Guardrail, error) { return tx.Guardrails(ctx) })
+		for i := 0; i < len(saved) && err == nil; i++ {
+			g := &judge.Guardrail{Guardrail: saved[i]}
+			g.Policy, err = c.loadPolicy(ctx, caller, g.ID, g.Version, func(document []byte) (*policy.Policy, error) { return policy.ParseGuardrail(document, false) })
+			all, bytes = append(all, g), bytes+baseBytes+len(g.Sealed)+16*len(g.ServerIDs)+100*len(g.GroupIDs)
+		}
+		return all, bytes, err
+	})
+	caller.Policies = guardrails.Stack(own, caller.Access)
+	caller.bytes += layerBytes * len(caller.Policies)
+	return err
+}
+
+func (c *Cache) loadPolicy(ctx context.Context, caller *Caller, id uuid.UUID, version int, parse func([]byte) (*policy.Policy, error)) (*policy.Policy, error) {
+	return loadPart(c, caller, partKey{"policy", id}, int64(version), func() (parsed *policy.Policy, _ int, _ error) {
 		document, err := query(ctx, c, caller.OrgID, func(ctx context.Context, tx *store.Tx) ([]byte, error) { return tx.PolicyDocument(ctx, id, version) })
 		if err != nil {
 			// Not wrapped: a policy deleted this instant must not make the token look unknown.
 			return nil, 0, fmt.Errorf("reading the policy: %s", err.Error())
 		}
-		var own *policy.Policy
-		fair.CPU.Run(caller.OrgID, func() { own, err = policy.Parse(document) })
-		return judge.NewStack(own), own.Bytes(), err
+		fair.CPU.Run(caller.OrgID, func() { parsed, err = parse(document) })
+		return parsed, parsed.Bytes(), err
 	})
-	return err
 }

@@ -24,7 +24,7 @@ type orgCache struct {
 	callerBytes int
 }
 
-// partKey names a server, a server's catalogue or a policy.
+// partKey names a server, a server's catalogue, a policy, or the list of guardrails.
 type partKey struct {
 	kind string
 	id   uuid.UUID

@@ -20,6 +20,7 @@ import (
 	"github.com/toolgate/toolgate/internal/limit"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/telemetry"
+	"github.com/toolgate/toolgate/internal/webhook"
 )
 
 // admissionsPerCPU is enough to keep a processor busy while the others wait for Redis.
@@ -31,6 +32,7 @@ type Dependencies struct {
 	Marks     limit.Marks
 	Values    limit.Values
 	Approvals *approval.Service
+	Checker   *webhook.Checker
 	Recorder  *audit.Recorder
 	Shadows   *shadow.Queue
 	Keys      *secret.Keyring

@@ -27,7 +27,7 @@ func (t *Ticket) describe(verdict judge.Verdict) *store.Decision {
 		OrgID: caller.OrgID, ID: id, At: store.DecisionTime(id),
 		ServerID: caller.ServerID, AgentID: caller.AgentID, GrantID: caller.GrantID,
 		UserID: caller.OwnerID, UserEmail: caller.Owner, AgentName: caller.AgentName, GrantName: caller.GrantName,
-		PolicyID: caller.PolicyID, PolicyVersion: caller.PolicyVersion,
+		PolicyID: caller.PolicyID, PolicyVersion: caller.PolicyVersion, GuardrailID: verdict.GuardrailID(),
 		Method:   store.CleanText(t.Method, 100),
 		Decision: string(verdict.Verdict), Code: string(verdict.Code),
 		Rule:    store.CleanText(verdict.Rule, 1000),
@@ -78,7 +78,7 @@ func (c *Calls) loggedResult(result []byte, also policy.Sensitive) (logged json.
 func (t *Ticket) maskedInLog(verdict judge.Verdict) policy.Sensitive {
 	if caller := t.calls.Caller; t.Method == mcp.MethodCallTool && !verdict.Allowed() {
 		// It may have been refused before any rule was chosen.
-		return caller.Policies.Redaction(caller.Catalogue.Tool(t.Name)).Arguments
+		return caller.Redaction(t.Name).Arguments
 	}
 	return verdict.Redact.Arguments
 }

@@ -60,14 +60,20 @@ func (s *liveState) judge() judge.Verdict {
 func (s *liveState) judgeOnce() (verdict judge.Verdict) {
 	calls := s.ticket.calls
 	org, admitting := calls.Caller.OrgID, &calls.admitter.admitting
+	var checks []*judge.Guardrail
+	if s.ticket.Subject == mcp.SubjectTool {
+		checks = calls.Caller.Policies.Checks()
+	}
+	// Outside checks and approvals wait for others, which must not use up admissions.
+	var postponed bool
 	admitting.Run(org, func() {
 		fair.CPU.Run(org, func() { verdict = calls.Caller.Decide(judge.CallOf(s.ticket.Message, calls.Session.Digest), s) })
-		if verdict.Verdict != policy.Approval {
+		if postponed = verdict.Verdict == policy.Approval || verdict.Allowed() && len(checks) > 0; !postponed {
 			verdict = judge.Admit(verdict, s)
 		}
 	})
-	if verdict.Verdict == policy.Approval { // it waits for Postgres, which has shares of its own
-		verdict = judge.Admit(verdict, s)
+	if postponed {
+		verdict = judge.Admit(s.ticket.askChecks(checks, verdict), s)
 	}
 	return verdict
 }
@@ -109,7 +115,7 @@ func (s *liveState) Reserve(verdict judge.Verdict) (limit.Result, error) {
 	if err != nil {
 		result, err = s.reservationFailed(err, reservation, row)
 	} else if !s.continued {
-		t.Paid = handle.Payment{Call: row.ID, At: result.At.UnixMicro(), Policy: *caller.PolicyID, PolicyVersion: int64(*caller.PolicyVersion)}
+		t.Paid = handle.Payment{Call: row.ID, At: result.At.UnixMicro(), Policy: *caller.PolicyID, PolicyVersion: t.rulesVersion()}
 	}
 	if result.Admitted {
 		t.row, t.Paid.Approval = row, t.approval
@@ -169,6 +175,9 @@ func (s *liveState) submitShadow(verdict judge.Verdict) {
 	live := shadow.Live{
 		Verdict: verdict.Verdict, Unavailable: verdict.Code == policy.CodeUnavailable,
 		MarksRead: s.marksRead, MarksSeen: s.marks, Masked: t.maskedInLog(verdict),
+	}
+	if verdict.Guardrail != nil && (verdict.Code == policy.CodeRateLimited || verdict.Code == policy.CodeCheckDenied) {
+		live.Refusal = &judge.Verdict{Decision: verdict.Decision, Guardrail: verdict.Guardrail}
 	}
 	// A person's answer is not the policy's. A limit that refuses an approved call is.
 	limited := t.approval != uuid.Nil && verdict.Code == policy.CodeRateLimited

@@ -99,11 +99,17 @@ func (t *Ticket) refund(row *store.Decision) {
 	case paid.Call == row.ID:
 		t.returnCharges(refunded)
 		row.Charges = audit.Charges(kept, 1)
-	case row.Outcome != store.OutcomeUnreachable && paid.Policy == *row.PolicyID && paid.PolicyVersion == int64(*row.PolicyVersion):
+	case row.Outcome != store.OutcomeUnreachable && paid.Policy == *row.PolicyID && paid.PolicyVersion == t.rulesVersion():
 		// An earlier round paid, and under the same policy it paid the same.
 		t.returnCharges(refunded)
 		row.Charges = audit.Charges(refunded, -1)
 	}
+}
+
+// rulesVersion is the policy's version, with the guardrails' above it. It fits a JSON number.
+func (t *Ticket) rulesVersion() int64 {
+	caller := t.calls.Caller
+	return int64(*caller.PolicyVersion) ^ int64(caller.Policies.Revision())<<20
 }
 
 // returnCharges runs before the reply leaves, so that a retry finds the room.

@@ -82,7 +82,7 @@ func (in *inspector) showTools(message *mcp.ServerMessage) (news []mcp.Tool, _ e
 		if unseen != nil {
 			news = append(news, *unseen)
 		}
-		if !in.Calls.Caller.Policies.Lists(catalogue.Tool(name)) {
+		if !in.Calls.Caller.Lists(catalogue.Tool(name)) {
 			return nil
 		}
 		return shown

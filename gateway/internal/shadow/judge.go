@@ -36,7 +36,7 @@ func (c *Call) row(verdict judge.Verdict) *store.ShadowRow {
 	return &store.ShadowRow{
 		ShadowCase: store.ShadowCase{
 			Comparison: c.Caller.Comparison(), OrgID: c.Caller.OrgID, DecisionID: c.LogID,
-			Live: string(c.Live.Verdict), Decision: string(verdict.Verdict), Code: string(verdict.Code), Rule: store.CleanText(verdict.Rule, 1000),
+			Live: string(c.Live.Verdict), Decision: string(verdict.Verdict), Code: string(verdict.Code), Rule: store.CleanText(verdict.QualifiedRule(), 1000),
 		},
 		ID: c.id, At: store.DecisionTime(c.LogID), Calls: 1,
 	}
@@ -61,14 +61,19 @@ func (q *Queue) judge(ctx context.Context, call *Call) (row *store.ShadowRow) {
 	}
 	caller := *call.Caller
 	caller.PolicyID, caller.PolicyVersion = caller.ShadowID, caller.ShadowVersion
-	caller.Policies = judge.Stack{{Policy: rules, CounterPrefix: counterPrefix}}
+	caller.Policies = append(judge.Stack{{Policy: rules, CounterPrefix: counterPrefix}}, caller.Policies[1:]...)
 	// See state.Marks for why the shadows keep a copy of what the live policy sets.
 	defer q.mark(ctx, call, call.Live.MarksSet)
 
 	q.acquireCPU()
 	defer q.releaseCPU()
 	call.At = store.DecisionTime(call.LogID) // it is queued only once it has ended
-	verdict := caller.Judge(call.Call, state{q, ctx, call})
+	verdict := caller.Decide(call.Call, state{q, ctx, call})
+	if call.Live.Refusal != nil && verdict.Verdict != policy.Deny {
+		verdict = *call.Live.Refusal
+	}
+	// Guardrails' counts are shared with other grants, and the live call has met them already.
+	verdict = judge.Admit(verdict.WithoutGuardrailCharges(), state{q, ctx, call})
 	if verdict.Code == policy.CodeUnavailable {
 		verdict = unknown(policy.CodeUnavailable)
 	}

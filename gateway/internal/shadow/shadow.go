@@ -43,6 +43,8 @@ type Live struct {
 	MarksSet  []policy.Mark
 	// Masked is what the policy masks in the arguments.
 	Masked policy.Sensitive
+	// Refusal is set if a guardrail's limit or outside check refused the call, as it would under any policy.
+	Refusal *judge.Verdict
 }
 
 // Submit queues a call, and reports whether there was room. If there was, [Queue.Finish] may follow.

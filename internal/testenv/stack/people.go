@@ -43,3 +43,10 @@ func (r Resource) As(caller Team) Resource {
 	r.Token = caller.Token
 	return r
 }
+
+// Guardrail saves a document as a new guardrail.
+func (team Team) Guardrail(document string, more ...Fields) Resource {
+	team.t.Helper()
+	guardrail, _ := team.Create("/guardrails", Fields{"name": unique("guardrail"), "document": document}, more...)
+	return guardrail
+}

@@ -52,11 +52,12 @@ func (t Tenant) Staffed() Tenant {
 	webhook, _ := t.Create("/webhooks", Fields{"url": t.Upstream.URL})
 	group, _ := t.Create("/groups", Fields{"name": "Staff"})
 	trust, _ := t.Create("/trusts", Fields{"name": "Builds", "issuer": "https://ci.example.com", "audience": "toolgate", "claims": Fields{"sub": "repo:acme/*"}, "agent_id": t.Agent.AgentID})
+	guardrail := t.Guardrail(AllowAll, Fields{"name": "Baseline"})
 	asking := t.Server.Policy(`{"version":"1","default":"deny","tools":{"list_jobs":{"action":"require_approval","approval":{"wait":0}}}}`)
 	t.Server.Do(http.MethodPut, "/opening", Fields{"policy_id": asking.ID}).Want(http.StatusOK)
 	held := t.Server.Grant(asking).Call("list_jobs", "")
 	t.more = map[string]string{
-		"user": t.Member("viewer").UserID, "invitation": invitation.ID, "key": key.ID, "webhook": webhook.ID, "group": group.ID,
+		"user": t.Member("viewer").UserID, "invitation": invitation.ID, "key": key.ID, "webhook": webhook.ID, "group": group.ID, "guardrail": guardrail.ID,
 		"trust":    trust.ID,
 		"approval": held.Decided("approval_pending").Text(`result._meta.dev\.toolgate/decision.approval_id`),
 	}
