@@ -120,5 +120,7 @@ func TestPoliciesAskWho(t *testing.T) {
 
 	s.SQL(`UPDATE outdated_nodes SET seen_at = now()`)
 	rules.Expect(409, "PUT ", stack.Fields{"document": json.RawMessage(document)}).Says("earlier release")
+	readOnly := `{"version":"1","default":"deny","all_tools":{"require":[{"path":"args.q","op":"sql_read_only","value":"mysql"}]}}`
+	rules.Expect(409, "PUT ", stack.Fields{"document": json.RawMessage(readOnly)}).Says("sql_read_only")
 	rules.Save(stack.AllowAll)
 }

@@ -21,6 +21,8 @@ type truth struct {
 	holds bool
 	// doubt completes a sentence that begins with the path.
 	doubt string
+	// fault may say, in the same way, why the answer is no.
+	fault string
 }
 
 type condition struct {
@@ -52,6 +54,8 @@ func (c *condition) holds(in *input, required bool) (holds bool, why string) {
 			holds, why = !required, c.path.text+" "+answer.doubt
 		} else if holds = answer.holds; holds != required && found.value == nil {
 			why = c.path.text + " " + isMissing
+		} else if required && answer.fault != "" {
+			why = c.path.text + " " + answer.fault
 		}
 		return holds == required
 	})

@@ -46,6 +46,7 @@ var operators = []operator{
 	{opExists, "", false, compileExists},
 	{"within", "is within", false, compileWithin},
 	{"host_in", "has one of the hosts", false, compileHostIn},
+	{opSQLReadOnly, "is read-only SQL for", false, compileSQLReadOnly},
 }
 
 var operatorNames = func() (names []string) {

@@ -88,6 +88,7 @@ func TestProblemsNameTheirPlaceAndCause(t *testing.T) {
 		{condition("path: args.a, op: regex, value: (?=a)"), "not a valid regex"},
 		{condition("path: args.a, op: within, value: [data]"), "absolute directory"},
 		{condition("path: args.a, op: host_in, value: ['https://a.test']"), "no scheme or port"},
+		{condition("path: args.a, op: sql_read_only, value: sqlite"), "mysql"},
 		{limit("max: 1, window: day, increment: 1, increment_from: args.a"), "not both"},
 		{limit("max: 1, window: day, increment_from: 'args.a[*]'"), "no [*]"},
 		{head + "---\n" + head, "second YAML document"},

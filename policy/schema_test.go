@@ -22,6 +22,7 @@ var everyField = []string{
 	`"tools": {"t": {"require": [{"conditions": [{"path": "args.a[*].b", "op": "lte", "value": 5, "optional": true}], "on_deny": "m"}]}}`,
 	`"tools": {"t": {"deny_if": [{"path": "grant.labels.team", "op": "in", "value": ["a"]}], "approve_if": [{"path": "args.a", "op": "exists"}]}}`,
 	`"tools": {"t": {"require": [{"path": "args.p", "op": "within", "value": ["/data"]}, {"path": "args.u", "op": "host_in", "value": ["example.com"]}]}}`,
+	`"tools": {"t": {"require": [{"path": "args.q", "op": "sql_read_only", "value": "MySQL"}]}}`,
 	`"tools": {"t": {"marks": [{"name": "m", "ttl": 60, "when": [{"path": "marks[*]", "op": "eq", "value": "n"}]}]}}`,
 	`"tools": {"t": {"redact": {"results": ["secrets", "PII"], "arguments": []}}}`,
 	`"tools": {"t": {"require": [{"path": "args[\"a.b\"]", "op": "regex", "value": "^a$"}]}}`,

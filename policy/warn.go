@@ -23,6 +23,7 @@ func (p *Policy) warnings(tools []Tool, audience *Audience) []Problem {
 		w.limits(r)
 		w.markTests(r)
 		w.groupTests(r)
+		w.sqlTests(r)
 	}
 	w.placeholders()
 	if audience != nil {

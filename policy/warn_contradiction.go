@@ -52,7 +52,10 @@ func byPath(conditions []*condition) map[string][]*condition {
 func meets(candidate jsontext.Value, wanted, refused []*condition, work *budget) bool {
 	found := finding{value: candidate}
 	return !slices.ContainsFunc(wanted, func(c *condition) bool { return !c.judge(found, true, work).certain() }) &&
-		!slices.ContainsFunc(refused, func(c *condition) bool { return c.judge(found, false, work) != truth{} })
+		!slices.ContainsFunc(refused, func(c *condition) bool {
+			answer := c.judge(found, false, work)
+			return answer.holds || answer.doubt != ""
+		})
 }
 
 // candidateValues returns values to try, and whether one of them meets the conditions if any value does.

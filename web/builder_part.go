@@ -29,6 +29,7 @@ var (
 		{Value: "contains", Label: "contains"}, {Value: "starts_with", Label: "starts with"}, {Value: "ends_with", Label: "ends with"},
 		{Value: "regex", Label: "matches the regex"}, {Value: "exists", Label: "is present"},
 		{Value: "within", Label: "is within the folder"}, {Value: "host_in", Label: "has the host"},
+		{Value: "sql_read_only", Label: "is read-only SQL for (postgres or mysql)"},
 	}
 )
 

@@ -149,6 +149,7 @@ type checkedInput struct {
 	text     string
 	warnings []policy.Problem
 	asksWho  bool
+	readsSQL bool
 	// refusal is why the document cannot be saved. A wrong id, version or name is told first.
 	refusal error
 }
@@ -161,7 +162,7 @@ func (p Policies) checkInput(ctx context.Context, serverRef string, id uuid.UUID
 			checked := checkedInput{PolicyInput: in, refusal: explainProblems(err)}
 			if err == nil {
 				checked.document, checked.warnings = parsed.JSON(), append([]policy.Problem{}, parsed.WarningsFor(around.tools(), around.audience)...)
-				checked.asksWho = parsed.AsksWho()
+				checked.asksWho, checked.readsSQL = parsed.AsksWho(), parsed.ReadsSQL()
 			}
 			if !json.Valid(in.Source) && utf8.Valid(in.Source) {
 				checked.text = string(in.Source)
@@ -179,6 +180,11 @@ func (p Policies) save(ctx context.Context, tx *store.Tx, next store.Policy, in 
 	}
 	if in.refusal != nil {
 		return done, in.refusal
+	}
+	if in.readsSQL {
+		if err := refuseDuringUpgrade(ctx, tx, "A policy with sql_read_only"); err != nil {
+			return done, err
+		}
 	}
 	if in.asksWho {
 		if err := refuseDuringUpgrade(ctx, tx, "A policy with user.email, user.groups, server or approval.groups"); err != nil {

@@ -94,7 +94,7 @@ func (a Arguments) readOperand(path, op, typed string) (mcp.Value, error) {
 		return readScalar(typed, "number", "The value")
 	case "exists":
 		return readScalar(typed, "boolean", "The value")
-	case "starts_with", "ends_with", "regex":
+	case "starts_with", "ends_with", "regex", "sql_read_only":
 		kind = "string"
 	case "contains":
 		if kind == "array" {

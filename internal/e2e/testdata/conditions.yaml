@@ -109,6 +109,14 @@
     - {path: /data/%2e%2E/etc}
     - {path: /data/a%2Fb}
     - {path: [/data]}
+- condition: {path: args.q, op: sql_read_only, value: postgres}
+  holds: [{q: "SELECT count(*) FROM a WHERE b = '; DROP TABLE a';"}]
+  fails: [{q: "SELECT 1; DROP TABLE a"}, {q: "SELECT nextval('s')"}, {}]
+  undecidable: [{q: "SELECT `a`"}, {q: [SELECT 1]}]
+- condition: {path: args.q, op: sql_read_only, value: mysql}
+  holds: [{q: "SELECT `a`"}]
+  fails: [{q: "SELECT 1 INTO OUTFILE 'a'"}]
+  undecidable: [{q: "SELECT 1 /*! , sleep(1) */"}]
 - condition: {path: args.url, op: host_in, value: [example.com, "*.example.org", 192.0.2.1]}
   holds:
     - {url: "https://example.com"}
