@@ -36,15 +36,17 @@ func heapBytes() int {
 // It is not parallel, since it reads the size of the heap.
 func TestBytesBoundsTheHeap(t *testing.T) {
 	for name, source := range map[string]string{
-		"unicode":    withRule("require", numbered(1000, unicodeCondition)),
-		"regexes":    withRule("require", numbered(1000, `{"path":"args.s","op":"regex","value":"(?i)\\w[a-c]k#"}`)),
-		"conditions": withRule("require", numbered(2000, `{"path":"args.a.b.c.d.e.f.g.h.i","op":"exists"}`)),
-		"numbers":    withRule("require", `{"path":"args.s","op":"in","value":[`+numbered(10000, "#")+`]}`),
-		"objects":    withRule("require", `{"path":"args.s","op":"in","value":[`+numbered(5000, `{"a":[#]}`)+`]}`),
-		"limits":     withRule("limits", numbered(2000, `{"counter":"#","max":1,"window":1}`)),
-		"rules":      `{"version":"1","default":"allow","tools":{` + numbered(5000, `"#":{}`) + `}}`,
-		"globs":      `{"version":"1","default":"allow","hide":[` + numbered(5000, `"#*A*B*C"`) + `]}`,
-		"long name":  `{"version":"1","default":"allow","tools":{"` + strings.Repeat("~", 100_000) + `":{"require":[` + numbered(1000, `{"path":"args","op":"exists"}`) + `]}}}`,
+		"unicode":     withRule("require", numbered(1000, unicodeCondition)),
+		"regexes":     withRule("require", numbered(1000, `{"path":"args.s","op":"regex","value":"(?i)\\w[a-c]k#"}`)),
+		"conditions":  withRule("require", numbered(2000, `{"path":"args.a.b.c.d.e.f.g.h.i","op":"exists"}`)),
+		"numbers":     withRule("require", `{"path":"args.s","op":"in","value":[`+numbered(10000, "#")+`]}`),
+		"objects":     withRule("require", `{"path":"args.s","op":"in","value":[`+numbered(5000, `{"a":[#]}`)+`]}`),
+		"expressions": withRule("require", numbered(500, expr(`args.a.b.c.d == # || args.l.all(s, s.trim() in ["a", tool]) && within(args.p, "/data")`))),
+		"long paths":  withRule("require", numbered(30, expr(strings.Repeat("args"+strings.Repeat(".a", 50)+"||", 18)+"#>1"))),
+		"limits":      withRule("limits", numbered(2000, `{"counter":"#","max":1,"window":1}`)),
+		"rules":       `{"version":"1","default":"allow","tools":{` + numbered(5000, `"#":{}`) + `}}`,
+		"globs":       `{"version":"1","default":"allow","hide":[` + numbered(5000, `"#*A*B*C"`) + `]}`,
+		"long name":   `{"version":"1","default":"allow","tools":{"` + strings.Repeat("~", 100_000) + `":{"require":[` + numbered(1000, `{"path":"args","op":"exists"}`) + `]}}}`,
 	} {
 		before := heapBytes()
 		p, err := policy.ParseStrict([]byte(source))

@@ -82,6 +82,9 @@ func sortedSet(texts []string) []string {
 
 // namedGroups returns the slugs that a condition tests for in full.
 func (c *condition) namedGroups() (slugs []string) {
+	if c.expression != nil {
+		return c.expression.groups
+	}
 	if c.path.root != rootGroups || !slices.Contains([]string{"eq", "neq", "in", "not_in", "contains"}, c.op.name) ||
 		c.op.name == "contains" && !c.path.isGroupList() {
 		return nil
@@ -109,8 +112,10 @@ func (p *path) memberChooses() bool {
 func (p *Policy) MemberChosenPaths() (paths []string) {
 	for _, r := range p.allRules() {
 		for _, c := range r.conditions() {
-			if c.path.memberChooses() {
-				paths = append(paths, c.path.text)
+			for _, read := range c.readings() {
+				if read.memberChooses() {
+					paths = append(paths, read.text)
+				}
 			}
 		}
 	}

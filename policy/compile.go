@@ -133,7 +133,7 @@ func (c *compiler) rule(key pattern, f field, s shape) *rule {
 	for _, m := range c.list(fields["marks"]) {
 		r.marks = append(r.marks, c.mark(m))
 	}
-	r.readsMarks = slices.ContainsFunc(r.conditions(), func(c *condition) bool { return c.path.root == rootMarks })
+	r.readsMarks = slices.ContainsFunc(r.conditions(), func(c *condition) bool { return c.reads(rootMarks) })
 	r.readsArguments = len(r.conditions()) > 0 || slices.ContainsFunc(r.limits, func(l *limit) bool { return l.from != nil })
 	return r
 }

@@ -36,6 +36,8 @@ type condition struct {
 	bulk int
 	// unanchored is set for a regex that may match a part of a value.
 	unanchored bool
+	// expression is set in place of a test.
+	expression *expression
 }
 
 type clause struct {
@@ -47,6 +49,9 @@ type clause struct {
 // holds evaluates the condition. As a requirement it needs every value to hold for certain, and
 // otherwise just one that might. why says what was missing or doubtful, if that settled it.
 func (c *condition) holds(in *input, required bool) (holds bool, why string) {
+	if c.expression != nil {
+		return c.expression.holds(in, required)
+	}
 	holds = required
 	c.path.each(in, func(found finding) bool {
 		answer := c.judge(found, required, &in.work)
@@ -105,6 +110,8 @@ func allMatch(conditions []*condition, in *input) (matched bool, why string) {
 
 func (c *condition) String() string {
 	switch {
+	case c.expression != nil:
+		return c.expression.String()
 	case c.wantsAbsence():
 		return c.path.text + " is absent"
 	case c.op.name == opExists:
@@ -125,7 +132,10 @@ func (c *compiler) clauses(f field) (clauses []*clause) {
 	for _, item := range c.list(f) {
 		made := &clause{place: item.place()}
 		var fields map[string]field
-		if slices.ContainsFunc(item.members, func(m member) bool { return m.name == "path" || m.name == "op" }) {
+		if item.isExpression() {
+			fields = c.object(item, bareExpressionShape)
+			made.conditions = []*condition{c.expression(item, fields["expr"])}
+		} else if slices.ContainsFunc(item.members, func(m member) bool { return m.name == "path" || m.name == "op" }) {
 			fields = c.object(item, bareShape)
 			made.conditions = []*condition{c.condition(item, fields)}
 		} else {
@@ -140,7 +150,11 @@ func (c *compiler) clauses(f field) (clauses []*clause) {
 
 func (c *compiler) conditions(f field) (conditions []*condition) {
 	for _, item := range c.list(f) {
-		conditions = append(conditions, c.condition(item, c.object(item, conditionShape)))
+		if item.isExpression() {
+			conditions = append(conditions, c.expression(item, c.object(item, expressionShape)["expr"]))
+		} else {
+			conditions = append(conditions, c.condition(item, c.object(item, conditionShape)))
+		}
 	}
 	if f.present() && f.kind == kindArray && len(conditions) == 0 {
 		c.report(f.position, f.pointer, "%s is empty: it needs at least one condition.", f.label)

@@ -14,7 +14,7 @@ type Call struct {
 	Marks []string
 	// Server is the slug of the server that has the tool.
 	Server string
-	// Signals are the ids of the signals of the tool's accepted definition. If there are none and
+	// Signals are the ids of the signals of the tool's accepted definition. If it is nil and
 	// Known has no category, they are not known, and a condition on them is undecidable.
 	Signals []string
 	// Now is when the call is made. The zero time is a missing value.

@@ -56,6 +56,8 @@ type compiler struct {
 	problems  Problems
 	markNames []string
 	regexes   regex.Set
+
+	expressions expressionSet
 	// strict refuses what is past the limit on compiled size.
 	strict bool
 }

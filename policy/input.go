@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"sync"
 
+	"cel.dev/cel-go/common/types/ref"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolgate/toolgate/internal/rawjson"
@@ -16,6 +17,8 @@ type input struct {
 	top []entry
 	// groups is user.groups, once a condition has read it.
 	groups jsontext.Value
+	// locals are the values of an expression's macro variables.
+	locals []ref.Val
 	work   budget
 }
 
@@ -40,6 +43,7 @@ var noArguments = []byte("{}")
 
 func (in *input) release() {
 	clear(in.top)
+	clear(in.locals[:cap(in.locals)])
 	in.Call, in.top, in.groups, in.work = Call{}, in.top[:0], nil, budget{}
 	inputs.Put(in)
 }
@@ -85,7 +89,7 @@ func unquote(quoted []byte) []byte {
 
 const isUnassessed = "is not known until the tool is accepted into a catalogue"
 
-func (in *input) knowsSignals() bool { return in.Known.Category != "" || len(in.Signals) > 0 }
+func (in *input) knowsSignals() bool { return in.Known.Category != "" || in.Signals != nil }
 
 func (in *input) signalList() finding {
 	if !in.knowsSignals() {

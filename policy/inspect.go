@@ -30,7 +30,9 @@ func (p *Policy) Inspected(call Call) iter.Seq2[string, []byte] {
 		}
 		for _, r := range rules {
 			for _, c := range r.conditions() {
-				look(c.path, c.op.name == opExists, false)
+				for _, read := range c.readings() {
+					look(read.path, read.presence, false)
+				}
 			}
 			for _, l := range r.limits {
 				if l.from != nil {

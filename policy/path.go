@@ -27,6 +27,8 @@ const (
 	rootGroups
 	rootServer
 	rootSignals
+	// rootExpression is for what only an expression can read.
+	rootExpression
 )
 
 var grantRoots = map[string]root{"name": rootName, "agent": rootAgent, "owner": rootOwner}

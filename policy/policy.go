@@ -78,7 +78,7 @@ func parse(source []byte, c compiler) (*Policy, error) {
 	if p.document = root.appendJSON(nil); len(p.document) > maxSize {
 		return nil, Problems{*root.problem("Written as JSON, the policy is over 1 MiB.")}
 	}
-	p.bytes = 1024 + cap(p.document) + root.compiledBytes(0) + c.regexes.Size()*9/8 // the allocator rounds up
+	p.bytes = 1024 + cap(p.document) + root.compiledBytes(0) + c.expressions.bytes + c.regexes.Size()*9/8 // the allocator rounds up
 	return p, nil
 }
 

@@ -24,6 +24,7 @@ var everyField = []string{
 	`"tools": {"t": {"require": [{"path": "args.p", "op": "within", "value": ["/data"]}, {"path": "args.u", "op": "host_in", "value": ["example.com"]}]}}`,
 	`"tools": {"t": {"require": [{"path": "args.q", "op": "sql_read_only", "value": "MySQL"}]}}`,
 	`"tools": {"t": {"marks": [{"name": "m", "ttl": 60, "when": [{"path": "marks[*]", "op": "eq", "value": "n"}]}]}}`,
+	`"tools": {"t": {"require": [{"expr": "args.a", "on_deny": "m"}], "deny_if": [{"conditions": [{"expr": "args.b"}]}]}}`,
 	`"tools": {"t": {"redact": {"results": ["secrets", "PII"], "arguments": []}}}`,
 	`"tools": {"t": {"require": [{"path": "args[\"a.b\"]", "op": "regex", "value": "^a$"}]}}`,
 	`"tools": {"t": {"limits": [{"counter": "c", "max": 2.5, "window": "day", "reset": "calendar", "scope": "global", "increment": 2, "on_deny": "m"}]}}`,
@@ -125,6 +126,9 @@ func TestSchemaAndParserAgreeOnMutations(t *testing.T) {
 			t.Fatal(err)
 		}
 		_, parseErr := policy.Parse(text)
+		if parseErr != nil && strings.Contains(parseErr.Error(), "at its line") {
+			continue // a schema cannot read CEL
+		}
 		if schemaErr := schema.Validate(document); (schemaErr == nil) != (parseErr == nil) {
 			t.Errorf("%s\nschema: %v\nparser: %v", text, schemaErr, parseErr)
 			if faults++; faults == 20 {

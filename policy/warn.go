@@ -94,9 +94,12 @@ func (w *warner) markTests(r *rule) {
 }
 
 func (w *warner) regexes(r *rule) {
+	const unanchored = "The regex %s is not anchored, so a value need only contain a match. Put ^ and $ around all of it."
 	for _, c := range required(r) {
 		if c.unanchored {
-			w.warn(c.place, "The regex %s is not anchored, so a value need only contain a match. Put ^ and $ around all of it.", c.operand)
+			w.warn(c.place, unanchored, c.operand)
+		} else if c.expression != nil && c.expression.unanchored != "" {
+			w.warn(c.place, unanchored, &node{kind: kindString, text: c.expression.unanchored})
 		}
 	}
 }

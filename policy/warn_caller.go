@@ -31,13 +31,15 @@ func (w *warner) audience(audience Audience) {
 		checkGroups(r.approvers.place, r.approvers.slugs)
 		for _, c := range r.conditions() {
 			checkGroups(c.place, c.namedGroups())
-			switch {
-			case audience.Members && c.path.root == rootLabel:
-				w.warn(c.place, "Members are under this policy, and a member can choose to be without %s: a new grant has no labels. Test user.groups or user.email.", c.path.text)
-			case audience.Members && c.path.memberChooses():
-				w.warn(c.place, "Members are under this policy, and a member can choose %s. Test user.groups or user.email.", c.path.text)
-			case audience.Unverified && c.path.root == rootEmail:
-				w.warn(c.place, "Some members' addresses are unverified, so user.email may be whatever they typed. Test user.groups, or have them confirm their addresses.")
+			for _, read := range c.readings() {
+				switch {
+				case audience.Members && read.root == rootLabel:
+					w.warn(c.place, "Members are under this policy, and a member can choose to be without %s: a new grant has no labels. Test user.groups or user.email.", read.text)
+				case audience.Members && read.memberChooses():
+					w.warn(c.place, "Members are under this policy, and a member can choose %s. Test user.groups or user.email.", read.text)
+				case audience.Unverified && read.root == rootEmail:
+					w.warn(c.place, "Some members' addresses are unverified, so user.email may be whatever they typed. Test user.groups, or have them confirm their addresses.")
+				}
 			}
 		}
 	}

@@ -70,7 +70,9 @@ func (w *warner) unmatched(p pattern, g glob, names, spellings []string) {
 // arguments checks a rule's paths against the schemas of the tools that it governs.
 func (w *warner) arguments(r *rule, tools []Tool) {
 	for _, c := range r.conditions() {
-		if optional := w.argument(c.place, c.path, tools); optional != "" && !c.optional && c.op.name != opExists {
+		if c.expression != nil {
+			w.expressionArguments(c, tools)
+		} else if optional := w.argument(c.place, c.path, tools); optional != "" && !c.optional && c.op.name != opExists {
 			effect := "makes the condition false, whatever the server's default"
 			if c.op.doubtsMissing {
 				effect = `counts against the call; "optional": true lets it pass`

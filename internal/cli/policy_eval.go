@@ -29,10 +29,11 @@ type dryRunCall struct {
 	Owner     string            `json:"owner"`
 	Groups    []string          `json:"groups"`
 	Server    string            `json:"server"`
+	Signals   []string          `json:"signals"`
 	Labels    map[string]string `json:"labels"`
 }
 
-const callFields = "tool, arguments, at, session, grant, agent, owner, groups, server, labels"
+const callFields = "tool, arguments, at, session, grant, agent, owner, groups, server, signals, labels"
 
 // judge decides the call, at now unless it has a time of its own.
 func (c dryRunCall) judge(simulation *judge.Simulation, now time.Time) (judge.Report, error) {
@@ -50,6 +51,7 @@ func (c dryRunCall) judge(simulation *judge.Simulation, now time.Time) (judge.Re
 	if c.Owner != "" {
 		access.Owner, access.OwnerID = c.Owner, new(judge.ImaginaryGrant("owner "+c.Owner).AgentID)
 	}
+	simulation.Signals = c.Signals
 	verdict, err := simulation.Call(access, c.Session, c.Tool, c.Arguments, now)
 	return verdict.Report(), err
 }

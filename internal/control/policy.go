@@ -148,8 +148,8 @@ type checkedInput struct {
 	// text is the source, where the document does not say it all.
 	text     string
 	warnings []policy.Problem
-	asksWho  bool
-	readsSQL bool
+	// novelty is what in it nodes of an earlier release could not read.
+	novelty string
 	// refusal is why the document cannot be saved. A wrong id, version or name is told first.
 	refusal error
 }
@@ -162,7 +162,7 @@ func (p Policies) checkInput(ctx context.Context, serverRef string, id uuid.UUID
 			checked := checkedInput{PolicyInput: in, refusal: explainProblems(err)}
 			if err == nil {
 				checked.document, checked.warnings = parsed.JSON(), append([]policy.Problem{}, parsed.WarningsFor(around.tools(), around.audience)...)
-				checked.asksWho, checked.readsSQL = parsed.AsksWho(), parsed.ReadsSQL()
+				checked.novelty = noveltyOf(parsed)
 			}
 			if !json.Valid(in.Source) && utf8.Valid(in.Source) {
 				checked.text = string(in.Source)
@@ -181,13 +181,8 @@ func (p Policies) save(ctx context.Context, tx *store.Tx, next store.Policy, in 
 	if in.refusal != nil {
 		return done, in.refusal
 	}
-	if in.readsSQL {
-		if err := refuseDuringUpgrade(ctx, tx, "A policy with sql_read_only"); err != nil {
-			return done, err
-		}
-	}
-	if in.asksWho {
-		if err := refuseDuringUpgrade(ctx, tx, "A policy with user.email, user.groups, server or approval.groups"); err != nil {
+	if in.novelty != "" {
+		if err := refuseDuringUpgrade(ctx, tx, in.novelty); err != nil {
 			return done, err
 		}
 	}

@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 
+	"github.com/toolgate/toolgate/policy"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -14,4 +15,17 @@ func refuseDuringUpgrade(ctx context.Context, tx *store.Tx, feature string) erro
 		return refuse(Conflict, "%s cannot be used while a node of an earlier release is running. Finish the upgrade, wait ten seconds, and try again.", feature)
 	}
 	return err
+}
+
+// noveltyOf names what a policy uses that nodes of an earlier release cannot read, if anything.
+func noveltyOf(parsed *policy.Policy) string {
+	switch {
+	case parsed.HasExpressions():
+		return "A policy with an expression"
+	case parsed.ReadsSQL():
+		return "A policy with sql_read_only"
+	case parsed.AsksWho():
+		return "A policy with user.email, user.groups, server, signals or approval.groups"
+	}
+	return ""
 }

@@ -76,6 +76,9 @@ func (c *Caller) decideTool(call Call, state State) Verdict {
 		Grant:   policy.Grant{Name: c.GrantName, Agent: c.AgentName, Owner: c.Owner, Labels: c.Labels, Groups: c.Groups},
 		Signals: c.Catalogue.Signals(call.Name), Now: call.At,
 	}
+	if c.signals != nil {
+		input.Signals = c.signals
+	}
 	readsMarks := c.readsMarks(input.Known)
 	if readsMarks {
 		var err error

@@ -19,6 +19,9 @@ type Caller struct {
 	ServerPaused bool
 	Policies     Stack
 	Catalogue    *catalogue.Snapshot
+
+	// signals, unless nil, stand in for the catalogue's in a simulation.
+	signals []string
 }
 
 // Call is what is judged of a client's message.

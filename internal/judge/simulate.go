@@ -21,7 +21,9 @@ var ErrUnreadable = errors.New("the gateway would refuse this call unread")
 // It is not safe for concurrent use.
 type Simulation struct {
 	ServerPaused bool
-	Guardrails   Guardrails
+	// Signals, unless nil, are taken for those of the tool that is called.
+	Signals    []string
+	Guardrails Guardrails
 
 	policy    *policy.Policy
 	catalogue *catalogue.Snapshot
@@ -49,7 +51,7 @@ func (s *Simulation) Call(access store.Access, session, tool string, arguments [
 	if refusal != nil {
 		return Verdict{}, fmt.Errorf("%w: %s", ErrUnreadable, refusal.Message)
 	}
-	caller := Caller{Access: access, ServerPaused: s.ServerPaused, Policies: s.Guardrails.Stack(s.policy, access), Catalogue: s.catalogue}
+	caller := Caller{Access: access, ServerPaused: s.ServerPaused, Policies: s.Guardrails.Stack(s.policy, access), Catalogue: s.catalogue, signals: s.Signals}
 	call := CallOf(message, session)
 	call.At = at
 	return caller.Judge(call, simulatedState{s.tally, access.AgentID, at}), nil
