@@ -2,10 +2,7 @@ package api
 
 import (
 	"context"
-	"reflect"
 	"time"
-
-	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/replay"
@@ -23,37 +20,28 @@ type InGuardrail struct {
 	Guardrail string `path:"guardrail_id"`
 }
 
-// optionalCheck tells a check that is null from one that is left out.
-type optionalCheck struct{ nullable[control.Check] }
-
-func (optionalCheck) Schema(registry huma.Registry) *huma.Schema {
-	schema := huma.SchemaFromType(registry, reflect.TypeFor[control.Check]())
-	schema.Nullable = true
-	return schema
-}
-
-// GuardrailReach is whose calls a guardrail judges.
-type GuardrailReach struct {
+// GuardrailCoverage is whose calls a guardrail judges.
+type GuardrailCoverage struct {
 	ServerIDs *[]string `json:"server_ids,omitempty" doc:"Ids or slugs. Empty for every server"`
 	GroupIDs  *[]string `json:"group_ids,omitempty" doc:"Ids or slugs. Empty for every agent"`
 }
 
-func (r GuardrailReach) input(check optionalCheck) control.CoverageInput {
+func (r GuardrailCoverage) input(check nullable[control.Check]) control.CoverageInput {
 	return control.CoverageInput{Servers: r.ServerIDs, Groups: r.GroupIDs, Check: check.update}
 }
 
 type newGuardrail struct {
 	Name     string   `json:"name"`
 	Document document `json:"document"`
-	GuardrailReach
-	Check optionalCheck `json:"check,omitempty"`
+	GuardrailCoverage
+	Check nullable[control.Check] `json:"check,omitempty"`
 }
 
 type guardrailEdit struct {
 	Name     string   `json:"name,omitempty"`
 	Document document `json:"document,omitempty"`
-	GuardrailReach
-	Check optionalCheck `json:"check,omitempty" doc:"null removes it"`
+	GuardrailCoverage
+	Check nullable[control.Check] `json:"check,omitempty" doc:"null removes it"`
 }
 
 type guardrailDraft struct {
@@ -64,7 +52,7 @@ type guardrailDraft struct {
 type guardrailReplay struct {
 	GuardrailID string   `json:"guardrail_id,omitempty" doc:"The guardrail that the document would replace"`
 	Document    document `json:"document"`
-	GuardrailReach
+	GuardrailCoverage
 	Since time.Time       `json:"since,omitempty" doc:"By default, a week before until"`
 	Until time.Time       `json:"until,omitempty" doc:"By default, now"`
 	List  *replay.Listing `json:"list,omitempty" doc:"Also list a page of the calls with one effect"`
@@ -168,7 +156,7 @@ func guardrailTrialRoutes(rs routes) {
 		InOrg
 		Body guardrailReplay
 	}) (replay.Impact, error) {
-		draft := control.PolicyInput{Source: in.Body.Document, Coverage: in.Body.input(optionalCheck{})}
+		draft := control.PolicyInput{Source: in.Body.Document, Coverage: in.Body.input(nullable[control.Check]{})}
 		return org(ctx).Replays.RunGuardrail(ctx, in.Body.GuardrailID, draft, control.Traffic{Since: in.Body.Since, Until: in.Body.Until}, in.Body.List, nil)
 	})
 	handle(rs, post(guardrailPath+"/evaluate", "Evaluate a call under a guardrail"), func(ctx context.Context, in *struct {

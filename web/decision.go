@@ -24,6 +24,7 @@ var reasonOptions = []ui.Option{
 	{Value: string(policy.CodeDenyIfMatched), Label: "Denied by a condition"},
 	{Value: string(policy.CodeRateLimited), Label: "Rate limited"},
 	{Value: string(policy.CodeInvalidArguments), Label: "Invalid arguments"},
+	{Value: string(policy.CodeCheckDenied), Label: "Denied by an outside check"},
 	{Value: string(policy.CodeHidden), Label: "Hidden tool"},
 	{Value: string(policy.CodeUnreviewed), Label: "Tool not reviewed"},
 	{Value: string(policy.CodeApprovalPending), Label: "Held for approval"},

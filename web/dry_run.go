@@ -25,15 +25,25 @@ func handleDryRun(show, save handler) handler {
 	}
 }
 
-func runDryRun(r *request, document string) (dryRunForm, error) {
+// callerOptions are the grants of the path's server.
+func callerOptions(r *request) ([]ui.Option, error) {
 	grants, err := store.All(func(page store.Page) (store.List[store.Grant], error) {
 		return r.org.Grants.List(r.Context(), r.server.Slug, page)
 	})
-	tried := dryRunForm{callers: []ui.Option{{Label: "No grant in particular"}}}
+	options := []ui.Option{{Label: "No grant in particular"}}
 	for _, grant := range grants {
 		if grant.RevokedAt == nil {
-			tried.callers = append(tried.callers, ui.Option{Value: grant.ID.String(), Label: grant.Name})
+			options = append(options, ui.Option{Value: grant.ID.String(), Label: grant.Name})
 		}
+	}
+	return options, err
+}
+
+func runDryRun(r *request, e editor) (tried dryRunForm, err error) {
+	server, id := r.PostFormValue("try_server"), e.policyID()
+	if e.guardrail == nil {
+		server, id = r.server.Slug, ""
+		tried.callers, err = callerOptions(r)
 	}
 	if err != nil || r.PostFormValue("intent") != "try" {
 		return tried, err
@@ -44,9 +54,14 @@ func runDryRun(r *request, document string) (dryRunForm, error) {
 			marks = append(marks, name)
 		}
 	}
-	report, err := r.org.Policies.DryRun(r.Context(), r.server.Slug, "", control.DryRun{
-		Tool: r.PostFormValue("tool"), Arguments: []byte(r.PostFormValue("arguments")), Grant: r.PostFormValue("grant"), Source: []byte(document), Marks: marks,
-	})
+	var report control.DryRunReport
+	in, err := e.input(r)
+	if err == nil {
+		report, err = scopeOf(r).DryRun(r.Context(), server, id, control.DryRun{
+			Tool: r.PostFormValue("tool"), Arguments: []byte(r.PostFormValue("arguments")), Grant: r.PostFormValue("grant"),
+			Source: in.Source, Marks: marks, Coverage: in.Coverage,
+		})
+	}
 	if err != nil {
 		tried.failure = r.explain(err).Message
 	} else {

@@ -7,7 +7,7 @@ import (
 
 // historyPage lists a policy's versions, and shows what the chosen one changed.
 func historyPage(r *request) error {
-	saved, err := r.org.Policies.Get(r.Context(), r.server.Slug, r.PathValue("policy"))
+	saved, err := scopeOf(r).Get(r.Context(), r.server.Slug, policyID(r))
 	if err != nil {
 		return err
 	}
@@ -16,15 +16,15 @@ func historyPage(r *request) error {
 		return errNoPage
 	}
 	id := saved.ID.String()
-	versions, err := r.org.Policies.History(r.Context(), r.server.Slug, id, r.listPage())
+	versions, err := scopeOf(r).History(r.Context(), r.server.Slug, id, r.listPage())
 	if err != nil {
 		return err
 	}
-	changed, err := r.org.Policies.Diff(r.Context(), r.server.Slug, id, 0, chosen)
+	changed, err := scopeOf(r).Diff(r.Context(), r.server.Slug, id, 0, chosen)
 	if err != nil {
 		return err
 	}
-	rollback, err := r.org.Policies.Diff(r.Context(), r.server.Slug, id, saved.Version, chosen)
+	rollback, err := scopeOf(r).Diff(r.Context(), r.server.Slug, id, saved.Version, chosen)
 	if err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func historyPage(r *request) error {
 
 // versionPage shows one version exactly as it was saved.
 func versionPage(r *request) error {
-	saved, err := r.org.Policies.Get(r.Context(), r.server.Slug, r.PathValue("policy"))
+	saved, err := scopeOf(r).Get(r.Context(), r.server.Slug, policyID(r))
 	if err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func versionPage(r *request) error {
 	if err != nil {
 		return errNoPage
 	}
-	version, err := r.org.Policies.Version(r.Context(), r.server.Slug, saved.ID.String(), int(number))
+	version, err := scopeOf(r).Version(r.Context(), r.server.Slug, saved.ID.String(), int(number))
 	if err != nil {
 		return err
 	}
@@ -69,6 +69,6 @@ func rollBackPolicy(r *request) error {
 	if versionErr != nil || currentErr != nil {
 		return invalid("The form does not say which version to restore. Reload the page.")
 	}
-	saved, err := r.org.Policies.RollBack(r.Context(), r.server.Slug, r.PathValue("policy"), version, current)
+	saved, err := scopeOf(r).RollBack(r.Context(), r.server.Slug, policyID(r), version, current)
 	return showSaved(r, saved, err)
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/toolgate/toolgate/web/ui"
 )
 
-func historyView(r *request, saved store.Policy, use store.PolicyUse, versions store.List[store.PolicyRevision], changed, rollback control.PolicyDiff) templ.Component {
+func historyView(r *request, saved store.Policy, use policyStatus, versions store.List[store.PolicyRevision], changed, rollback control.PolicyDiff) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -72,9 +72,9 @@ func historyView(r *request, saved store.Policy, use store.PolicyUse, versions s
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var4 string
-				templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(r.serverURL("policies", saved.ID.String(), "versions", strconv.Itoa(changed.To))).ResolveURL(ctx)
+				templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(scopeOf(r).url(saved.ID.String(), "versions", strconv.Itoa(changed.To))).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `history.templ`, Line: 18, Col: 95}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `history.templ`, Line: 18, Col: 86}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 				if templ_7745c5c3_Err != nil {
@@ -87,7 +87,7 @@ func historyView(r *request, saved store.Policy, use store.PolicyUse, versions s
 				var templ_7745c5c3_Var5 string
 				templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(changed.To)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `history.templ`, Line: 18, Col: 131}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `history.templ`, Line: 18, Col: 122}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 				if templ_7745c5c3_Err != nil {
@@ -120,7 +120,7 @@ func historyView(r *request, saved store.Policy, use store.PolicyUse, versions s
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if r.can(control.ManagePolicies) {
+					if scopeOf(r).editable {
 						templ_7745c5c3_Var7 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 							templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 							templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -143,7 +143,7 @@ func historyView(r *request, saved store.Policy, use store.PolicyUse, versions s
 							}
 							return nil
 						})
-						templ_7745c5c3_Err = ui.Action(ui.Primary, "Roll back", r.serverURL("policies", saved.ID.String(), "rollback"), fmt.Sprintf("Roll back to version %d? It applies at once to every grant under the policy.", rollback.To)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.Action(ui.Primary, "Roll back", scopeOf(r).url(saved.ID.String(), "rollback"), fmt.Sprintf("Roll back to version %d? It applies at once to every grant under the %s.", rollback.To, scopeOf(r).noun)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -159,7 +159,7 @@ func historyView(r *request, saved store.Policy, use store.PolicyUse, versions s
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.LinkButton(ui.Secondary, "Back to the policy", r.serverURL("policies", saved.ID.String())).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.LinkButton(ui.Secondary, "Back to the "+scopeOf(r).noun, scopeOf(r).url(saved.ID.String())).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -231,7 +231,7 @@ func historyView(r *request, saved store.Policy, use store.PolicyUse, versions s
 						}
 					}
 					if revision.Version == saved.Version {
-						templ_7745c5c3_Err = ui.Badge(useStatus(use)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.Badge(use.tone, use.label).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -278,7 +278,7 @@ func historyView(r *request, saved store.Policy, use store.PolicyUse, versions s
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = serverSubpage(r, "Policies", "History of "+saved.Name, "Rolling back saves an earlier version as a new one, so nothing is lost.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = policySubpage(r, "History of "+saved.Name, "Rolling back saves an earlier version as a new one, so nothing is lost.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -286,7 +286,7 @@ func historyView(r *request, saved store.Policy, use store.PolicyUse, versions s
 	})
 }
 
-func versionView(r *request, saved store.Policy, use store.PolicyUse, version store.PolicyVersion) templ.Component {
+func versionView(r *request, saved store.Policy, use policyStatus, version store.PolicyVersion) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -320,7 +320,7 @@ func versionView(r *request, saved store.Policy, use store.PolicyUse, version st
 				return templ_7745c5c3_Err
 			}
 			if version.Version == saved.Version {
-				templ_7745c5c3_Err = ui.Badge(useStatus(use)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Badge(use.tone, use.label).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -363,11 +363,11 @@ func versionView(r *request, saved store.Policy, use store.PolicyUse, version st
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.LinkButton(ui.Secondary, "What it changed", r.serverURL("policies", saved.ID.String(), "history")+"?version="+strconv.Itoa(version.Version)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.LinkButton(ui.Secondary, "What it changed", scopeOf(r).url(saved.ID.String(), "history")+"?version="+strconv.Itoa(version.Version)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.LinkButton(ui.Secondary, "The current policy", r.serverURL("policies", saved.ID.String())).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.LinkButton(ui.Secondary, "The current "+scopeOf(r).noun, scopeOf(r).url(saved.ID.String())).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -377,7 +377,7 @@ func versionView(r *request, saved store.Policy, use store.PolicyUse, version st
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = serverSubpage(r, "Policies", fmt.Sprintf("%s, version %d", saved.Name, version.Version), "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = policySubpage(r, fmt.Sprintf("%s, version %d", saved.Name, version.Version), "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -42,6 +42,7 @@ var dailySections = []section{
 	{"agents", "Agents", ui.IconAgent, control.ViewOwn},
 	{"approvals", "Approvals", ui.IconCheck, control.ViewOwn},
 	{"decisions", "Decisions", ui.IconActivity, control.ViewOwn},
+	{"guardrails", "Guardrails", ui.IconGuardrail, control.View},
 	{"attacks", "Attacks", ui.IconPolicy, control.View},
 }
 

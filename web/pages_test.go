@@ -95,7 +95,7 @@ func TestAViewerIsOfferedNoAction(t *testing.T) {
 	b := browser.Open(t)
 	b.SignIn(s.URL, acme.Member("viewer").Email, stack.Password, acme.Path("/orgs/{org}"))
 	for route, want := range map[string]string{
-		"": "", "/members": "", "/members/{user}": "", "/groups": "", "/groups/{group}": "", "/agents": "", "/agents/{agent}": "", "/changes": "", "/attacks": "",
+		"": "", "/members": "", "/members/{user}": "", "/groups": "", "/groups/{group}": "", "/agents": "", "/agents/{agent}": "", "/changes": "", "/attacks": "", "/guardrails": "",
 		"/decisions": "", "/decisions/usage": "", "/approvals": "", "/approvals/{approval}": "",
 		"/servers": "", "/servers/{server}": "", "/servers/{server}/members": "", "/servers/{server}/policies": "",
 		"/servers/{server}/grants": "", "/servers/{server}/grants/{grant}": "",

@@ -25,9 +25,22 @@ func policiesPage(r *request) error {
 	return r.render(policiesView(r, policies, uses))
 }
 
-func policyUse(r *request, saved store.Policy) (store.PolicyUse, error) {
+// policyUse says what depends on a saved policy or guardrail.
+func policyUse(r *request, saved store.Policy) (policyStatus, error) {
+	if scopeOf(r).guardrails {
+		return policyStatus{tone: ui.Good, label: "In force"}, nil
+	}
 	uses, err := r.org.Policies.Uses(r.Context(), r.server.Slug)
-	return uses[saved.ID], err
+	use := uses[saved.ID]
+	tone, label := useStatus(use)
+	return policyStatus{tone, label, use.Open || use.Active+use.Idle+use.Shadowed > 0}, err
+}
+
+type policyStatus struct {
+	tone  ui.Tone
+	label string
+	// needed is set while it cannot be deleted.
+	needed bool
 }
 
 // useStatus says what a policy's current version does now.
@@ -53,20 +66,27 @@ func showSaved(r *request, saved control.SavedPolicy, err error) error {
 	notice := fmt.Sprintf("Version %d is saved.", saved.Version)
 	// The save stands even if its use cannot be read.
 	if use, err := policyUse(r, saved.Policy); err == nil {
-		_, status := useStatus(use)
-		notice += " " + status + "."
+		notice += " " + use.label + "."
 	}
 	if len(saved.Warnings) > 0 {
 		notice += " See the warnings below."
 	}
-	return r.redirect(r.serverURL("policies", saved.ID.String())+savedDraft(r), notice)
+	page := scopeOf(r).url(saved.ID.String())
+	if saved.CheckSecret != "" {
+		return r.render(checkSecretView(r, saved, page, notice))
+	}
+	return r.redirect(page+savedDraft(r), notice)
 }
 
-func deleteQuestion(saved store.Policy) string {
-	return fmt.Sprintf("Delete %s and its history of %s? No agent is under it, so no access ends. Past decisions will no longer link to the version that made them. This cannot be undone.",
-		saved.Name, pluralise(saved.Version, "version", "versions"))
+func deleteQuestion(scope policyScope, saved store.Policy) string {
+	effect := "No agent is under it, so no access ends."
+	if scope.guardrails {
+		effect = "Calls that only it denies, holds, limits or masks will go through at once."
+	}
+	return fmt.Sprintf("Delete %s and its history of %s? %s Past decisions will no longer link to the version that made them. This cannot be undone.",
+		saved.Name, pluralise(saved.Version, "version", "versions"), effect)
 }
 
 func deletePolicy(r *request) error {
-	return r.redirectOnSuccess(r.org.Policies.Delete(r.Context(), r.server.Slug, r.PathValue("policy")), r.serverURL("policies"), "Policy deleted.")
+	return r.redirectOnSuccess(scopeOf(r).Delete(r.Context(), r.server.Slug, policyID(r)), scopeOf(r).url(), humanise(scopeOf(r).noun)+" deleted.")
 }

@@ -31,8 +31,12 @@ const firstDraft = `{
 
 // editor is what the policy page shows. source is the saved text, and text what is in the editor.
 type editor struct {
-	saved        store.Policy
-	use          store.PolicyUse
+	saved store.Policy
+	use   policyStatus
+	// name is what the form first shows as the name.
+	name string
+	// guardrail is nil for a server's policy.
+	guardrail    *guardrailForm
 	source, text string
 	// version is the one that the draft was made from. Only a choice to replace a newer one moves it on.
 	version int
@@ -49,12 +53,18 @@ type editor struct {
 
 func savedText(source string, document []byte) string { return cmp.Or(source, indent(document)) }
 
-func newPolicyPage(r *request) error { return showEditor(r, store.Policy{}, firstDraft) }
+func newPolicyPage(r *request) error {
+	if scopeOf(r).guardrails {
+		starter := chosenStarter(r)
+		return showEditor(r, store.Policy{Name: starter.Name}, starter.Source)
+	}
+	return showEditor(r, store.Policy{}, firstDraft)
+}
 
 func policyPage(r *request) error {
-	saved, err := r.org.Policies.Get(r.Context(), r.server.Slug, r.PathValue("policy"))
+	saved, err := scopeOf(r).Get(r.Context(), r.server.Slug, policyID(r))
 	if refusal, ok := errors.AsType[*control.Error](err); ok && refusal.Kind == control.NotFound && r.PostForm.Has("document") {
-		r.refusal, r.failure = refusal, "This policy has been deleted. Your draft is below, and saving it makes a new policy."
+		r.refusal, r.failure = refusal, "This "+scopeOf(r).noun+" has been deleted. Your draft is below, and saving it makes a new one."
 		return newPolicyPage(r)
 	} else if err != nil {
 		return err
@@ -64,16 +74,21 @@ func policyPage(r *request) error {
 
 // readEditor applies the form to the draft, and checks the result. refusal is why the form could not be applied.
 func readEditor(r *request, saved store.Policy, source string) (e editor, refusal, err error) {
-	e = editor{saved: saved, source: source, version: saved.Version, action: r.serverURL("policies", "new")}
-	if e.tools, err = listedTools(r); err != nil {
+	e = editor{saved: saved, name: saved.Name, source: source, version: saved.Version, action: scopeOf(r).url("new")}
+	if scopeOf(r).guardrails {
+		e.guardrail, err = loadGuardrailForm(r, e.policyID())
+	} else {
+		e.tools, err = listedTools(r)
+	}
+	if err != nil {
 		return e, nil, err
 	}
 	e.text, e.builder, refusal = build(r, r.formValue("document", source), e.tools)
 	if saved.Version > 0 {
-		e.action = r.serverURL("policies", saved.ID.String())
+		e.action = scopeOf(r).url(saved.ID.String())
 		e.version, _ = strconv.Atoi(cmp.Or(r.PostFormValue("replace"), r.PostFormValue("version"), strconv.Itoa(saved.Version)))
 	}
-	e.check, err = r.org.Policies.Check(r.Context(), r.server.Slug, e.policyID(), []byte(e.text))
+	e.check, err = scopeOf(r).Check(r.Context(), r.server.Slug, e.policyID(), []byte(e.text))
 	return e, refusal, err
 }
 
@@ -88,11 +103,11 @@ func showEditor(r *request, saved store.Policy, source string) error {
 	}
 	if r.PostFormValue("intent") == "replay" {
 		if r.Header.Get("Accept") == jsonLines {
-			return streamReplay(r, e.text)
+			return streamReplay(r, e)
 		}
-		e.replayed = replayDraft(r, e.text, nil)
+		e.replayed = replayDraft(r, e, nil)
 	}
-	if e.builder != nil {
+	if e.builder != nil && e.guardrail == nil {
 		if e.builder.known, err = r.org.Policies.KnownTools(r.Context(), r.server.Slug); err != nil {
 			return err
 		}
@@ -100,7 +115,7 @@ func showEditor(r *request, saved store.Policy, source string) error {
 	if e.use, err = policyUse(r, saved); err != nil {
 		return err
 	}
-	if e.dryRun, err = runDryRun(r, e.text); err != nil {
+	if e.dryRun, err = runDryRun(r, e); err != nil {
 		return err
 	}
 	return r.render(policyView(r, e))
@@ -116,6 +131,15 @@ func (e editor) policyID() string {
 		return ""
 	}
 	return e.saved.ID.String()
+}
+
+// input is what the form asks to save.
+func (e editor) input(r *request) (in control.PolicyInput, err error) {
+	in = control.PolicyInput{Name: r.PostFormValue("name"), Source: []byte(e.text), IfVersion: e.version}
+	if e.guardrail != nil {
+		in.Coverage, err = e.guardrail.read(r)
+	}
+	return in, err
 }
 
 func (e editor) marks() (marks []ui.Mark) {
@@ -167,15 +191,19 @@ func createPolicy(r *request) error {
 	if err = cmp.Or(err, refusal); err != nil {
 		return err
 	}
-	saved, err := r.org.Policies.Create(r.Context(), r.server.Slug, control.PolicyInput{Name: r.PostFormValue("name"), Source: []byte(e.text)})
-	if err != nil || len(saved.Warnings) > 0 {
+	in, err := e.input(r)
+	if err != nil {
+		return err
+	}
+	saved, err := scopeOf(r).Create(r.Context(), r.server.Slug, in)
+	if err != nil || len(saved.Warnings) > 0 || e.guardrail != nil {
 		return showSaved(r, saved, err)
 	}
-	return r.redirect(r.serverURL("policies")+savedDraft(r), "Policy saved. No agent uses it yet: create a grant to put one under it.")
+	return r.redirect(scopeOf(r).url()+savedDraft(r), "Policy saved. No agent uses it yet: create a grant to put one under it.")
 }
 
 func updatePolicy(r *request) error {
-	current, err := r.org.Policies.Get(r.Context(), r.server.Slug, r.PathValue("policy"))
+	current, err := scopeOf(r).Get(r.Context(), r.server.Slug, policyID(r))
 	if err != nil {
 		return err
 	}
@@ -188,7 +216,11 @@ func updatePolicy(r *request) error {
 	case !e.conflicts() && e.awaitsReview(r):
 		return policyPage(r)
 	}
-	saved, err := r.org.Policies.Update(r.Context(), r.server.Slug, e.policyID(), control.PolicyInput{Name: r.PostFormValue("name"), Source: []byte(e.text), IfVersion: e.version})
+	in, err := e.input(r)
+	if err != nil {
+		return err
+	}
+	saved, err := scopeOf(r).Update(r.Context(), r.server.Slug, e.policyID(), in)
 	return showSaved(r, saved, err)
 }
 

@@ -54,17 +54,23 @@ func (r *request) traffic(policy string) (traffic control.Traffic, _ error) {
 }
 
 // replayDraft returns the view of a replay's result, or of why there is none.
-func replayDraft(r *request, document string, progress func(replay.Progress) error) templ.Component {
+func replayDraft(r *request, e editor, progress func(replay.Progress) error) templ.Component {
 	var report replay.Impact
-	traffic, err := r.traffic(r.PathValue("policy"))
+	traffic, err := r.traffic(policyID(r))
 	var listing *replay.Listing
 	if effect, cursor, _ := strings.Cut(r.PostFormValue("list"), ":"); effect != "" {
 		listing = &replay.Listing{Effect: effect, Cursor: cursor}
 	}
 	if r.refusal != nil {
 		err = r.refusal // The draft is not what the page shows.
-	} else if err == nil {
-		report, err = r.org.Replays.Run(r.Context(), r.server.Slug, []byte(document), traffic, listing, progress)
+	}
+	in, inputErr := e.input(r)
+	switch err = cmp.Or(err, inputErr); {
+	case err != nil:
+	case e.guardrail != nil:
+		report, err = r.org.Replays.RunGuardrail(r.Context(), e.policyID(), in, traffic, listing, progress)
+	default:
+		report, err = r.org.Replays.Run(r.Context(), r.server.Slug, in.Source, traffic, listing, progress)
 	}
 	if err != nil {
 		return ui.Alert(ui.Bad, r.explain(err).Message)
@@ -73,7 +79,7 @@ func replayDraft(r *request, document string, progress func(replay.Progress) err
 }
 
 // streamReplay answers the editor's script with lines of progress, and then the result's HTML.
-func streamReplay(r *request, document string) error {
+func streamReplay(r *request, e editor) error {
 	type line struct {
 		replay.Progress
 		Says string `json:"says,omitempty"`
@@ -88,7 +94,7 @@ func streamReplay(r *request, document string) error {
 		}
 		return stream.Flush()
 	}
-	view := replayDraft(r, document, func(progress replay.Progress) error { return send(line{Progress: progress, Says: progress.String()}) })
+	view := replayDraft(r, e, func(progress replay.Progress) error { return send(line{Progress: progress, Says: progress.String()}) })
 	var html strings.Builder
 	if err := view.Render(r.Context(), &html); err != nil {
 		return err
@@ -98,12 +104,12 @@ func streamReplay(r *request, document string) error {
 }
 
 func learnPage(r *request) error {
-	tried, err := runDryRun(r, "")
+	callers, err := callerOptions(r)
 	if err != nil {
 		return err
 	}
 	if r.FormValue("calls") == "" {
-		return r.render(learnView(r, tried.callers, nil))
+		return r.render(learnView(r, callers, nil))
 	}
 	traffic, err := r.traffic("")
 	if err != nil {
@@ -113,7 +119,7 @@ func learnPage(r *request) error {
 	if err != nil {
 		r.refusal = r.explain(err)
 		r.failure = r.refusal.Message
-		return r.render(learnView(r, tried.callers, nil))
+		return r.render(learnView(r, callers, nil))
 	}
-	return r.render(learnView(r, tried.callers, &proposal))
+	return r.render(learnView(r, callers, &proposal))
 }

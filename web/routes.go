@@ -81,12 +81,9 @@ func (s *site) routes() {
 
 	s.page(serverPath+"/policies", policiesPage)
 	s.page(serverPath+"/policies/learn", learnPage)
-	s.form(serverPath+"/policies/new", newPolicyPage, handleDryRun(newPolicyPage, createPolicy))
-	s.form(serverPath+"/policies/{policy}", policyPage, handleDryRun(policyPage, updatePolicy))
-	s.page(serverPath+"/policies/{policy}/history", historyPage)
-	s.page(serverPath+"/policies/{policy}/versions/{version}", versionPage)
-	s.action(serverPath+"/policies/{policy}/rollback", rollBackPolicy)
-	s.action(serverPath+"/policies/{policy}/delete", deletePolicy)
+	s.policyRoutes(serverPath+"/policies", "/{policy}")
+	s.page(orgPath+"/guardrails", guardrailsPage)
+	s.policyRoutes(orgPath+"/guardrails", "/{guardrail}")
 
 	s.form(serverPath+"/members", openingsPage, changeOpenings)
 	s.action(serverPath+"/members/{user}/follow-opening", followOpening)
@@ -127,4 +124,14 @@ func (s *site) routes() {
 	s.action(webhookPath+"/rotate", rotateWebhook)
 	s.action(webhookPath+"/pause", pauseWebhook)
 	s.action(webhookPath+"/delete", deleteWebhook)
+}
+
+// policyRoutes are those that a server's policies and the guardrails share. See [policyScope].
+func (s *site) policyRoutes(list, id string) {
+	s.form(list+"/new", newPolicyPage, handleDryRun(newPolicyPage, createPolicy))
+	s.form(list+id, policyPage, handleDryRun(policyPage, updatePolicy))
+	s.page(list+id+"/history", historyPage)
+	s.page(list+id+"/versions/{version}", versionPage)
+	s.action(list+id+"/rollback", rollBackPolicy)
+	s.action(list+id+"/delete", deletePolicy)
 }

@@ -2,8 +2,11 @@ package web
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/store"
@@ -157,4 +160,19 @@ func removeCredentials(r *request) error {
 
 func deleteServer(r *request) error {
 	return r.redirectOnSuccess(r.org.Servers.Delete(r.Context(), r.server.Slug), r.orgURL("servers"), "Server deleted.")
+}
+
+// serverChoices are the organisation's servers, and any deleted ones among those that are chosen:
+// without them, saving a form would widen the choice to all.
+func serverChoices(r *request, chosen []uuid.UUID) (options []ui.Option, _ error) {
+	servers, err := store.All(func(page store.Page) (store.List[store.Server], error) { return r.org.Servers.List(r.Context(), page) })
+	for _, server := range servers {
+		options = append(options, ui.Option{Value: server.ID.String(), Label: server.Name})
+	}
+	for _, id := range chosen {
+		if !slices.ContainsFunc(servers, func(server store.Server) bool { return server.ID == id }) {
+			options = append(options, ui.Option{Value: id.String(), Label: "A deleted server"})
+		}
+	}
+	return options, err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/google/uuid"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 	"golang.org/x/text/number"
@@ -36,11 +37,13 @@ func amount(value float64) string {
 
 func resetCounter(r *request) error {
 	window, err := strconv.ParseInt(r.PostFormValue("window"), 10, 64)
-	if err != nil {
+	guardrail, guardrailErr := uuid.Parse(cmp.Or(r.PostFormValue("guardrail"), uuid.Nil.String()))
+	if err != nil || guardrailErr != nil {
 		return invalid("The form does not say which count to reset. Reload the page.")
 	}
 	_, err = r.org.Counters.Reset(r.Context(), r.server.Slug, r.PathValue("grant"), control.CounterChoice{
 		Counter: r.PostFormValue("counter"), Scope: policy.Scope(r.PostFormValue("scope")), WindowSeconds: window, Reset: r.PostFormValue("reset"),
+		GuardrailID: guardrail,
 	})
 	return r.redirectOnSuccess(err, r.serverURL("grants", r.PathValue("grant")), "Counter reset.")
 }

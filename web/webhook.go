@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/toolgate/toolgate/internal/control"
@@ -26,26 +25,11 @@ func webhooksPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	servers, err := r.webhookServers(store.Webhook{})
+	servers, err := serverChoices(r, nil)
 	if err != nil {
 		return err
 	}
 	return r.render(webhooksView(r, hooks.Items, store.Webhook{Events: webhook.EventTypes}, servers))
-}
-
-// webhookServers are those that a webhook could hear of. Deleted ones that it names are among them,
-// or saving its form would widen it.
-func (r *request) webhookServers(hook store.Webhook) (options []ui.Option, _ error) {
-	servers, err := store.All(func(page store.Page) (store.List[store.Server], error) { return r.org.Servers.List(r.Context(), page) })
-	for _, server := range servers {
-		options = append(options, ui.Option{Value: server.ID.String(), Label: server.Name})
-	}
-	for _, id := range hook.ServerIDs {
-		if !slices.ContainsFunc(servers, func(server store.Server) bool { return server.ID == id }) {
-			options = append(options, ui.Option{Value: id.String(), Label: "A deleted server"})
-		}
-	}
-	return options, err
 }
 
 func webhookScope(hook store.Webhook) string {
@@ -65,7 +49,7 @@ func webhookPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	servers, err := r.webhookServers(hook)
+	servers, err := serverChoices(r, hook.ServerIDs)
 	if err != nil {
 		return err
 	}

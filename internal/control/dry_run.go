@@ -38,7 +38,7 @@ type DryRunReport struct {
 
 // DryRun judges a call to a server as the gateway would if every counter were empty, under the guardrails too.
 // It charges and logs nothing, and asks no outside check. A dry run that brings its own document needs no id.
-// A guardrail is tried over the grant's policy or, with no grant, over one that allows everything.
+// A guardrail is tried over the grant's policy or, with no grant, for someone in its groups whose policy allows everything.
 func (p Policies) DryRun(ctx context.Context, serverRef, id string, call DryRun) (DryRunReport, error) {
 	return computeIn(ctx, p.org, View, serverRef, func(tx *store.Tx, server store.Server) (none computation[DryRunReport], _ error) {
 		load, err := p.loadDraft(ctx, tx, server, id, call.Source, call.Coverage)
@@ -65,6 +65,9 @@ func (p Policies) DryRun(ctx context.Context, serverRef, id string, call DryRun)
 			}
 			if err != nil {
 				return none, err
+			}
+			if p.guardrails && call.Grant == "" {
+				access.Groups = tried.guardrail.Groups
 			}
 			return call.judge(tried, server, tools, access)
 		}, err

@@ -58,6 +58,18 @@ func (g Guardrails) list(ctx context.Context, tx *store.Tx, page store.Page) (st
 	return list, err
 }
 
+// Coverage returns whose calls a guardrail judges.
+func (g Guardrails) Coverage(ctx context.Context, id string) (Coverage, error) {
+	return read(ctx, g.org, View, func(tx *store.Tx) (Coverage, error) {
+		saved, err := findPolicy(ctx, tx, store.Server{}, id)
+		if err != nil {
+			return Coverage{}, err
+		}
+		coverage, err := g.Documents().coverageOf(ctx, tx, saved.ID)
+		return *coverage, err
+	})
+}
+
 // Update saves a guardrail's next version. With no source, that has the same document.
 func (g Guardrails) Update(ctx context.Context, id string, in PolicyInput) (SavedPolicy, error) {
 	if err := g.org.authorise(ManageGuardrails); err != nil {

@@ -38,6 +38,14 @@ type Usage struct {
 	charge limit.Charge
 }
 
+// ResetBy is what it takes to reset the count. Emptying a guardrail's would loosen it.
+func (u Usage) ResetBy() Permission {
+	if u.GuardrailID != nil {
+		return ManageGuardrails
+	}
+	return ResetCounters
+}
+
 // spent returns the usage at this total. An amount has at most 15 digits, which a float64 keeps.
 func (u Usage) spent(total int64) Usage {
 	const unit = float64(policy.Unit)
@@ -217,6 +225,9 @@ func (c Counters) Reset(ctx context.Context, serverRef, grantID string, choice C
 			return done, &Error{Kind: NotFound, Field: "counter", Message: "The grant's policy has no such counter."}
 		case len(chosen) > 1:
 			return done, invalid("counter", "%d counts are named %q. Choose one by scope, window_seconds or reset.", len(chosen), choice.Counter)
+		}
+		if err := c.org.authorise(chosen[0].ResetBy()); err != nil {
+			return done, err
 		}
 		if err := c.fillSpent(ctx, chosen); err != nil {
 			return done, err

@@ -31,6 +31,8 @@ func under(t *testing.T, rules ...string) *Caller {
 
 type testState struct {
 	simulatedState
+	// marks are the agent's, beside those that its calls have set.
+	marks    []string
 	approves bool
 	failure  error
 }
@@ -41,7 +43,7 @@ func newState() *testState {
 
 func (s *testState) Marks() ([]string, error) {
 	marks, _ := s.simulatedState.Marks()
-	return marks, s.failure
+	return append(marks, s.marks...), s.failure
 }
 
 func (s *testState) Approve(verdict Verdict, reserve func() Verdict) Verdict {

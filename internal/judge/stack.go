@@ -1,7 +1,8 @@
 package judge
 
 import (
-	"hash/crc32"
+	"encoding/binary"
+	"hash/fnv"
 	"iter"
 	"slices"
 
@@ -139,13 +140,17 @@ func (s Stack) Checks() (checks []*Guardrail) {
 }
 
 // Revision stands for the versions of the stack's guardrails. It is zero if there are none.
-func (s Stack) Revision() (sum uint32) {
+func (s Stack) Revision() uint64 {
+	if len(s) < 2 {
+		return 0
+	}
+	sum := fnv.New64a()
 	for _, layer := range s {
 		if g := layer.Guardrail; g != nil {
-			sum = crc32.Update(sum+uint32(g.Version), crc32.IEEETable, g.ID[:])
+			sum.Write(binary.AppendVarint(g.ID[:], int64(g.Version)))
 		}
 	}
-	return sum
+	return sum.Sum64()
 }
 
 // RefundsOnError reports whether any limit gives its charge back after the server's error.

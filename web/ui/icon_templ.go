@@ -14,24 +14,25 @@ type Icon string
 
 // The icons.
 const (
-	IconOverview Icon = "M3 13.5v-4M8 13.5v-11M13 13.5v-7"
-	IconServer   Icon = "M2.5 2.5h11v4.5h-11zM2.5 9h11v4.5h-11zM5 4.75h.01M5 11.25h.01"
-	IconAgent    Icon = "M3 5.5h10v8H3zM8 5.5v-3M6 9v1M10 9v1M1 9v1.5M15 9v1.5"
-	IconActivity Icon = "M1.5 8h3l2-5 3 10 2-5h3"
-	IconPolicy   Icon = "M8 1.75l5 1.75v4c0 3-2 5.5-5 6.75-3-1.25-5-3.75-5-6.75v-4zM6 8l1.5 1.5L10 6.5"
-	IconKey      Icon = "M8 10.5a2.75 2.75 0 1 1-5.5 0 2.75 2.75 0 0 1 5.5 0zM7.25 8.5l6-6M11.5 4.5l2 2"
-	IconTool     Icon = "M5.5 4.5L2 8l3.5 3.5M10.5 4.5L14 8l-3.5 3.5"
-	IconCopy     Icon = "M5.5 5.5h8v8h-8zM10.5 3v-.5h-8v8H3"
-	IconAlert    Icon = "M14.25 8a6.25 6.25 0 1 1-12.5 0 6.25 6.25 0 0 1 12.5 0zM8 5v3.5M8 11h.01"
-	IconCheck    Icon = "M3 8.5l3.25 3.25L13 4.75"
-	IconPlug     Icon = "M6 1.75V5M10 1.75V5M4 5h8v2.5a4 4 0 0 1-8 0zM8 11.5v2.75"
-	IconPeople   Icon = "M8.5 5a2.5 2.5 0 1 1-5 0 2.5 2.5 0 0 1 5 0zM1.75 13.5a4.25 4 0 0 1 8.5 0M11 3a2.2 2.2 0 0 1 0 4.2M12.25 10a4 4 0 0 1 2 3.5"
-	IconGroup    Icon = "M10 4.25a2 2 0 1 1-4 0 2 2 0 0 1 4 0zM6 11.5a2 2 0 1 1-4 0 2 2 0 0 1 4 0zM14 11.5a2 2 0 1 1-4 0 2 2 0 0 1 4 0z"
-	IconSignIn   Icon = "M9.5 2.5h4v11h-4M2 8h8M7 5l3 3-3 3"
-	IconSend     Icon = "M14 2L2 6.5l5 2.5 2.5 5zM14 2L7 9"
-	IconHistory  Icon = "M14.25 8a6.25 6.25 0 1 1-12.5 0 6.25 6.25 0 0 1 12.5 0zM8 4.5V8l2.5 1.5"
-	IconSettings Icon = "M2 4.5h12M2 11.5h12M5.5 2.5v4M10.5 9.5v4"
-	iconChevron  Icon = "M5 6.5l3 3 3-3"
+	IconOverview  Icon = "M3 13.5v-4M8 13.5v-11M13 13.5v-7"
+	IconServer    Icon = "M2.5 2.5h11v4.5h-11zM2.5 9h11v4.5h-11zM5 4.75h.01M5 11.25h.01"
+	IconAgent     Icon = "M3 5.5h10v8H3zM8 5.5v-3M6 9v1M10 9v1M1 9v1.5M15 9v1.5"
+	IconActivity  Icon = "M1.5 8h3l2-5 3 10 2-5h3"
+	IconPolicy    Icon = "M8 1.75l5 1.75v4c0 3-2 5.5-5 6.75-3-1.25-5-3.75-5-6.75v-4zM6 8l1.5 1.5L10 6.5"
+	IconGuardrail Icon = "M1.5 4.5h13M1.5 8.5h13M4 2.5v11M12 2.5v11"
+	IconKey       Icon = "M8 10.5a2.75 2.75 0 1 1-5.5 0 2.75 2.75 0 0 1 5.5 0zM7.25 8.5l6-6M11.5 4.5l2 2"
+	IconTool      Icon = "M5.5 4.5L2 8l3.5 3.5M10.5 4.5L14 8l-3.5 3.5"
+	IconCopy      Icon = "M5.5 5.5h8v8h-8zM10.5 3v-.5h-8v8H3"
+	IconAlert     Icon = "M14.25 8a6.25 6.25 0 1 1-12.5 0 6.25 6.25 0 0 1 12.5 0zM8 5v3.5M8 11h.01"
+	IconCheck     Icon = "M3 8.5l3.25 3.25L13 4.75"
+	IconPlug      Icon = "M6 1.75V5M10 1.75V5M4 5h8v2.5a4 4 0 0 1-8 0zM8 11.5v2.75"
+	IconPeople    Icon = "M8.5 5a2.5 2.5 0 1 1-5 0 2.5 2.5 0 0 1 5 0zM1.75 13.5a4.25 4 0 0 1 8.5 0M11 3a2.2 2.2 0 0 1 0 4.2M12.25 10a4 4 0 0 1 2 3.5"
+	IconGroup     Icon = "M10 4.25a2 2 0 1 1-4 0 2 2 0 0 1 4 0zM6 11.5a2 2 0 1 1-4 0 2 2 0 0 1 4 0zM14 11.5a2 2 0 1 1-4 0 2 2 0 0 1 4 0z"
+	IconSignIn    Icon = "M9.5 2.5h4v11h-4M2 8h8M7 5l3 3-3 3"
+	IconSend      Icon = "M14 2L2 6.5l5 2.5 2.5 5zM14 2L7 9"
+	IconHistory   Icon = "M14.25 8a6.25 6.25 0 1 1-12.5 0 6.25 6.25 0 0 1 12.5 0zM8 4.5V8l2.5 1.5"
+	IconSettings  Icon = "M2 4.5h12M2 11.5h12M5.5 2.5v4M10.5 9.5v4"
+	iconChevron   Icon = "M5 6.5l3 3 3-3"
 )
 
 // Glyph draws an icon beside words that say the same.
@@ -59,7 +60,7 @@ func Glyph(icon Icon) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(string(icon)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/icon.templ`, Line: 30, Col: 80}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/icon.templ`, Line: 31, Col: 80}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {

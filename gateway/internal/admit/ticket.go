@@ -109,7 +109,7 @@ func (t *Ticket) refund(row *store.Decision) {
 // rulesVersion is the policy's version, with the guardrails' above it. It fits a JSON number.
 func (t *Ticket) rulesVersion() int64 {
 	caller := t.calls.Caller
-	return int64(*caller.PolicyVersion) ^ int64(caller.Policies.Revision())<<20
+	return int64(*caller.PolicyVersion) ^ int64(caller.Policies.Revision()>>32)<<20
 }
 
 // returnCharges runs before the reply leaves, so that a retry finds the room.

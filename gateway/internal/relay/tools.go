@@ -8,9 +8,12 @@ import (
 )
 
 // A server lists the same tools to every session, so the last list that it gave is kept with what
-// one version of its catalogue and of a policy made of it.
+// one version of its catalogue, of a policy and of the guardrails made of it.
 type (
-	listKey      struct{ server, policy uuid.UUID }
+	listKey struct {
+		server, policy uuid.UUID
+		guardrails     uint64
+	}
 	listVersions struct {
 		catalogue int64
 		policy    int
@@ -33,7 +36,7 @@ func (in *inspector) listKey() (listKey, listVersions) {
 	if caller.PolicyID == nil {
 		return listKey{server: caller.ServerID}, listVersions{catalogue: caller.Server.CatalogueVersion}
 	}
-	return listKey{caller.ServerID, *caller.PolicyID}, listVersions{caller.Server.CatalogueVersion, *caller.PolicyVersion}
+	return listKey{caller.ServerID, *caller.PolicyID, caller.Policies.Revision()}, listVersions{caller.Server.CatalogueVersion, *caller.PolicyVersion}
 }
 
 func (in *inspector) lastList() filteredList {

@@ -9,7 +9,8 @@ const lifetime = 30 * 24 * 3600 * 1000;
 function keep() {
   const { draft, name } = form.elements;
   draft.value ||= crypto.getRandomValues(new Uint32Array(2)).join("");
-  const kept = { path: form.getAttribute("action"), name: name.value, at: Date.now(), fields: [...new FormData(form)] };
+  const fields = [...new FormData(form)].filter(([field]) => !form.elements[field]?.matches?.("[data-secret]"));
+  const kept = { path: form.getAttribute("action"), name: name.value, at: Date.now(), fields };
   try {
     localStorage.setItem(prefix + draft.value, JSON.stringify(kept));
   } catch {
