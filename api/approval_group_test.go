@@ -122,5 +122,6 @@ func TestPoliciesAskWho(t *testing.T) {
 	rules.Expect(409, "PUT ", stack.Fields{"document": json.RawMessage(document)}).Says("earlier release")
 	readOnly := `{"version":"1","default":"deny","all_tools":{"require":[{"path":"args.q","op":"sql_read_only","value":"mysql"}]}}`
 	rules.Expect(409, "PUT ", stack.Fields{"document": json.RawMessage(readOnly)}).Says("sql_read_only")
+	rules.Expect(409, "PUT ", stack.Fields{"document": `{"version":"1","default":"allow","all_tools":{"require":[{"expr":"true"}]}}`}).Says("an expression", "earlier release")
 	rules.Save(stack.AllowAll)
 }

@@ -37,9 +37,9 @@ func (t *termCompiler) function(e ast.Expr, name string, args []term) term {
 	case name == overloads.Matches:
 		return t.matches(e, args[0], args[1])
 	case name == "within":
-		return t.location(e, name, compileWithin, args[0], args[1])
+		return t.within(e, args[0], args[1])
 	case name == "hostIn":
-		return t.location(e, name, compileHostIn, args[0], args[1])
+		return strictly(args[0], args[1], t.location(e, name, compileHostIn, args[0], args[1]))
 	case name == "texts":
 		return strictlyAll(args, func(in *input, values []ref.Val) ref.Val {
 			return celList{items: appendTexts(nil, values[0], &in.work)}
@@ -217,60 +217,6 @@ func (t *termCompiler) matches(e ast.Expr, text, pattern term) term {
 			}
 		}
 		return types.Bool(in.work.spend(len(text)) && expression.Match([]byte(text), &in.work.steps))
-	})
-}
-
-// location compiles within or hostIn as the operator of that name. If the places depend on the call, each call compiles them.
-func (t *termCompiler) location(e ast.Expr, name string, compile func(*compiler, field) test, value, places term) term {
-	prepare := func(places ref.Val, work *budget) (test, Problems) {
-		var scratch compiler
-		operand := &node{kind: kindArray}
-		items := []ref.Val{places}
-		if typeOf(places) == types.ListType {
-			_, items = membersOf(places, someValue, work)
-		}
-		for _, item := range items {
-			text, ok := textOf(item)
-			if !ok || !work.spend(10*stepsPerValue+stepsPerURIByte/5*len(text)) {
-				return nil, Problems{{Message: name + " takes text, or a list of texts"}}
-			}
-			// A name such as .. must not lead out of the directory that it is added to.
-			if strings.Contains(text+"/", "/../") || strings.Contains(text+"/", "/./") {
-				return nil, Problems{{Message: "a directory cannot have . or .. in it"}}
-			}
-			operand.items = append(operand.items, &node{kind: kindString, text: text})
-		}
-		return compile(&scratch, field{node: operand, label: "the second argument of " + name}), scratch.problems
-	}
-	var prepared test
-	if places.constant != nil {
-		var problems Problems
-		if prepared, problems = prepare(places.constant, new(newBudget(0))); problems != nil {
-			return t.reject(e, "%s", strings.Replace(problems[0].Message, "Each", "each", 1))
-		}
-	}
-	subject := value.subject()
-	return strictly(value, places, func(in *input, value, places ref.Val) ref.Val {
-		text, ok := textOf(value)
-		if !ok {
-			return mistyped(subject, value, "text")
-		}
-		test := prepared
-		if test == nil {
-			var problems Problems
-			if test, problems = prepare(places, &in.work); problems != nil {
-				in.work.spend(stepsPerLibraryCall * 5 * len(problems))
-				return doubtOf("the second argument of "+name, "is not a plain directory or host, or a list of them")
-			}
-		}
-		if !in.work.spend(stepsPerMadeByte * len(text)) {
-			return overrun
-		}
-		answer := test(appendString(nil, text), &in.work)
-		if answer.doubt != "" {
-			return doubtOf(subject, answer.doubt)
-		}
-		return types.Bool(answer.holds)
 	})
 }
 

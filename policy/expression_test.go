@@ -92,6 +92,8 @@ func TestWhatExpressionsAnswer(t *testing.T) {
 		{`texts(args) == ["a", "b", "prod"]`, `{"a":[1,{"b":"pr\u006fd"}]}`, holds},
 		{`texts([args.a, {"k": tool}]).size() == 3`, `{"a":"x"}`, holds},
 		{`within(args.p, "/home/" + args.who)`, `{"p":"/etc/passwd","who":".."}`, undecidable},
+		{`within(args.p, "/home/" + args.who)`, `{"p":"/home/ann/%2e%2e/bob","who":"ann"}`, undecidable},
+		{`within(args.p, "/home/" + args.who)`, `{"p":"/home/ann/../bob","who":"ann"}`, fails},
 		{`within(args.p, args.dirs)`, `{"p":"/b/c","dirs":["/a","/b"]}`, holds},
 		{`hostIn(args.u, [user.email.split("@")[1]])`, `{"u":"https://ACME.example/x"}`, holds},
 		{`tool in ["r", "d"] && category == "read" && "sends" in signals && marks == ["untrusted"]`, `{}`, holds},
@@ -338,5 +340,39 @@ func BenchmarkParseExpressions(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestNoJumbleOfCELPanics(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(22, 2))
+	leaves := strings.Fields(`args args.s args.n args.l args.o args.big tool user user.email user.groups grant.labels now marks x .args int null true 1 2u 0.5 "a" "%s" b"a" [] {}`)
+	forms := strings.Fields(`#==# #!=# #<# (#)in(#) #&&# #||# !# -# #+# #*# #%# #[#] #.k has(#.k) #?#:# [#,#] {#:#} #.all(x,#) #.map(x,#) #.filter(x,#) #.exists_one(x,#)
+		size(#) type(#) dyn(#) int(#) string(#) bytes(#) timestamp(#) duration(#) texts(#) within(#,#) hostIn(#,#) matches(#,#) #.contains(#) #.getHours(#) #.getHours()
+		#.split(#) #.join() #.join(#) #.format(#) #.substring(#) #.charAt(#) #.indexOf(#,#) #.replace(#,#,#) #.reverse() strings.quote(#)`)
+	var jumble func(depth int) string
+	jumble = func(depth int) string {
+		if depth == 0 || random.IntN(4) == 0 {
+			return leaves[random.IntN(len(leaves))]
+		}
+		parts := strings.Split(forms[random.IntN(len(forms))], "#")
+		for i := range len(parts) - 1 {
+			parts[i] += "dyn(" + jumble(depth-1) + ")"
+		}
+		return strings.Join(parts, "")
+	}
+	call, compiled := annsCall, 0
+	call.Tool, call.Arguments = "t", []byte(`{"s":"a","n":1,"l":["a",null,1e401,[1]],"o":{"k":null,"a":{}},"big":1e400}`)
+	for range 5000 {
+		source := "type(" + jumble(1+random.IntN(3)) + ") == int"
+		if p, err := policy.Parse([]byte(withRule("require", expr(source)))); err == nil {
+			compiled++
+			if p.Warnings(nil); strings.Contains(p.Decide(call).Message, "because it fails") {
+				t.Errorf("%s panics", source)
+			}
+		}
+	}
+	if compiled < 2500 {
+		t.Errorf("only %d compiled", compiled)
 	}
 }

@@ -273,7 +273,7 @@ func appendTexts(texts []ref.Val, value ref.Val, work *budget) []ref.Val {
 	if !work.spend(stepsPerValue) {
 		return nil
 	}
-	if text, ok := textOf(value); ok {
+	if text, ok := textOf(value); ok && work.spend(4*stepsPerValue) {
 		return append(texts, types.String(text))
 	}
 	if container, ok := value.(celJSON); ok {

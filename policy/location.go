@@ -41,11 +41,14 @@ func compileWithin(c *compiler, operand field) test {
 		if !ok {
 			return truth{doubt: "is not a plain absolute path"}
 		}
-		return truth{holds: slices.ContainsFunc(folders, func(folder string) bool {
-			rest, inside := strings.CutPrefix(file, folder)
-			return inside && (rest == "" || rest[0] == '/')
-		})}
+		return truth{holds: slices.ContainsFunc(folders, func(folder string) bool { return isInside(file, folder) })}
 	})
+}
+
+// isInside takes a clean path, and a clean folder with no final slash.
+func isInside(file, folder string) bool {
+	rest, inside := strings.CutPrefix(file, folder)
+	return inside && (rest == "" || rest[0] == '/')
 }
 
 var encodedDotOrSlash = regexp.MustCompile(`(?i)%2[ef]`)

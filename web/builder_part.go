@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -49,6 +50,7 @@ var (
 			{name: "value", label: "Value"},
 			{name: "optional", label: "If it is left out", options: []ui.Option{{Label: "Be strict"}, {Value: "true", Label: "Skip this test"}}},
 		},
+		draft.KindExpression: {{name: "expr", label: "Expression, in CEL", placeholder: `e.g. args.refund <= args.paid`}},
 		draft.KindLimit: {
 			maxControl,
 			{name: "increment_from", label: "Of", placeholder: "calls"},
@@ -158,11 +160,18 @@ func (b *builder) applyParts() error {
 	return b.applyAround(t, func() error {
 		b.SetMasks(t, b.r.masks("mask"))
 		for _, part := range parts {
-			if err := b.SetPart(t, part, b.typed(part.Kind, "part"+part.Pointer), arguments); err != nil {
+			typed := b.typed(part.Kind, "part"+part.Pointer)
+			if source, sent := typed["expr"]; sent && source == "" {
+				return errors.New("an expression cannot be empty. To drop one, choose Remove")
+			}
+			if err := b.SetPart(t, part, typed, arguments); err != nil {
 				return err
 			}
 		}
-		return b.addParts(t, arguments)
+		if err := b.addParts(t, arguments); err != nil {
+			return err
+		}
+		return b.addFromTemplates(t, arguments)
 	})
 }
 
@@ -174,6 +183,7 @@ func (b *builder) addParts(t draft.Target, arguments draft.Arguments) error {
 		lack  string
 	}{
 		{draft.Part{Kind: draft.KindCondition, Pointer: b.r.PostFormValue("condition.effect")}, []string{"path"}, "the new condition needs an argument"},
+		{draft.Part{Kind: draft.KindExpression, Pointer: b.r.PostFormValue("expression.effect")}, []string{"expr"}, "the new expression needs an effect"},
 		{draft.Part{Kind: draft.KindLimit, Pointer: "/limits/-"}, []string{"max", "window"}, "the new limit needs both “At most” and “Per”"},
 		{draft.Part{Kind: draft.KindMark, Pointer: "/marks/-"}, []string{"name"}, "the new mark needs a name"},
 	} {
@@ -198,6 +208,8 @@ func partGroup(part draft.Part) draft.Kind {
 		return draft.KindLimit
 	case "marks":
 		return draft.KindMark
+	case "require", "deny_if", "approve_if":
+		return draft.KindCondition
 	}
 	return part.Kind
 }
@@ -234,7 +246,7 @@ func effectOptions(parts []draft.Part) []ui.Option {
 			options = append(options, ui.Option{Value: part.Pointer + "/when/-", Label: "Mark " + part.Fields["name"] + " only when"})
 		case partGroup(part) == draft.KindCondition && title != "And":
 			clause := strings.TrimSuffix(part.Pointer, "/conditions/0")
-			options = append(options, ui.Option{Value: clause + "/conditions/-", Label: fmt.Sprintf("%s %s … and", title, part.Fields["path"])})
+			options = append(options, ui.Option{Value: clause + "/conditions/-", Label: fmt.Sprintf("%s %.40s … and", title, cmp.Or(part.Fields["path"], part.Fields["expr"]))})
 		}
 	}
 	return options
@@ -244,7 +256,9 @@ func (b *builder) partField(prefix string, c partControl, part draft.Part, argum
 	name := prefix + "." + c.name
 	field := ui.Field{Name: name, Label: c.label, Placeholder: c.placeholder, Optional: true, Value: b.value(name, part.Fields[c.name])}
 	switch c.name {
-	case "path":
+	case "expr":
+		field.Mono = true
+	case "path", "other_path":
 		field.Suggestions = append([]string{"marks", "user.email", "user.groups", "server"}, arguments.Paths()...)
 	case "increment_from":
 		field.Suggestions = arguments.Paths()

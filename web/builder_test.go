@@ -75,3 +75,49 @@ func TestTheBuilderAndTheTextViewEditOneDocument(t *testing.T) {
 	}
 	agent.Call("issue_refund", `{"amount":101}`).Decided("require_failed").Says("Ask finance")
 }
+
+func TestTheBuilderOffersCommonConditionsAsBlanks(t *testing.T) {
+	t.Parallel()
+	s, b := stack.Start(t), browser.Open(t)
+	team := s.SignUp()
+	server := team.Register(stack.NewUpstream(t, "export").URL)
+	const written = `{"expr":"args.n > 0 // never none\n  && args.n < 500"}`
+	policy := server.Policy(`{"version":"1","default":"deny","tools":{"export":{"require":[` + written + `]}}}`)
+	server.Open(stack.Fields{"policy_id": policy.ID})
+	ann := team.Member("member")
+	agent := ann.Connect(server)
+	b.SignIn(s.URL, team.Email, stack.Password, "/orgs/"+team.Slug+"/servers/"+server.Slug+"/policies/"+policy.ID)
+	b.Follow("Edit rule for export")
+	for name, value := range map[string]string{
+		"folder.path": "to", "folder.parent": "/home", "hours.from": "0:00", "hours.until": "24:00", "hours.days": "all", "select.path": "query",
+		"either.path": "env", "either.value": "test", "either.other_path": "n", "either.other_op": "lte", "either.other_value": "100", "mention.text": `<b>"prod"`,
+	} {
+		b.Fill("template."+name, value)
+	}
+	b.Follow("Add condition")
+	b.Expect("“Only in working hours” needs “Time zone” filled in")
+	b.Review("builder-blanks")
+	b.Fill("template.hours.zone", "Paris")
+	b.Follow("Add")
+	b.Expect(`"Paris" is not a time zone`)
+	b.Fill("template.hours.zone", "Europe/Paris")
+	b.Follow("Add")
+	b.Click("An expression of your own")
+	b.Fill("expression.effect", "/require/0/conditions/-")
+	b.Fill("expression.expr", "args.n != 13")
+	b.Follow("Add expression")
+	b.Review("builder-expressions")
+	b.Follow("Save policy")
+	b.Expect("Version 2 is saved.")
+	policy.Get("").Has("document.tools.export.require.0.conditions.0.expr", "args.n > 0 // never none\n  && args.n < 500")
+
+	name, _, _ := strings.Cut(ann.Email, "@")
+	fine := `{"to":"/home/` + name + `/a","query":"SELECT 1","env":"live","n":100}`
+	agent.Call("export", fine).Decided("allowed")
+	for _, c := range [][3]string{
+		{name, "bob", "require_failed"}, {"SELECT 1", "DROP TABLE t", "require_failed"}, {":100", ":101", "require_failed"}, {":100", ":13", "require_failed"},
+		{`"live","n":100`, `"test","n":101`, "allowed"}, {"live", `<B>\"prod\"`, "deny_if_matched"},
+	} {
+		agent.Call("export", strings.Replace(fine, c[0], c[1], 1)).Decided(c[2])
+	}
+}

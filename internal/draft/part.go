@@ -16,12 +16,13 @@ type Kind string
 
 // The kinds.
 const (
-	KindCondition Kind = "condition"
-	KindLimit     Kind = "limit"
-	KindRateLimit Kind = "rate_limit"
-	KindMark      Kind = "mark"
-	KindApproval  Kind = "approval"
-	KindGeneral   Kind = "general" // the rule's own plain fields
+	KindCondition  Kind = "condition"
+	KindExpression Kind = "expression"
+	KindLimit      Kind = "limit"
+	KindRateLimit  Kind = "rate_limit"
+	KindMark       Kind = "mark"
+	KindApproval   Kind = "approval"
+	KindGeneral    Kind = "general" // the rule's own plain fields
 )
 
 // Fields are a part's fields as a person types them. An empty one is left out of the policy.
@@ -37,12 +38,13 @@ type Part struct {
 
 // fieldNames are the fields that can be edited, in the order in which new ones are written.
 var fieldNames = map[Kind][]string{
-	KindCondition: {"path", "op", "value", "optional", "on_deny"},
-	KindLimit:     {"counter", "window", "max", "increment_from", "scope", "reset"},
-	KindRateLimit: {"max", "window"},
-	KindMark:      {"name", "ttl"},
-	KindApproval:  {"wait", "expires", "by_owner", "groups"},
-	KindGeneral:   {"reason", "validate_arguments"},
+	KindCondition:  {"path", "op", "value", "optional", "on_deny"},
+	KindExpression: {"expr", "on_deny"},
+	KindLimit:      {"counter", "window", "max", "increment_from", "scope", "reset"},
+	KindRateLimit:  {"max", "window"},
+	KindMark:       {"name", "ttl"},
+	KindApproval:   {"wait", "expires", "by_owner", "groups"},
+	KindGeneral:    {"reason", "validate_arguments"},
 }
 
 // Parts lists the parts that a target's rule has or would start with. Those that it can have only
@@ -56,7 +58,9 @@ func (d *Draft) Parts(t Target, arguments Arguments) (parts []Part) {
 	addList = func(kind Kind, pointer string, list mcp.Value) {
 		for i, item := range elements(list) {
 			object, at := children(item), fmt.Sprint(pointer, "/", i)
-			if object.Get("conditions") == nil {
+			if object.Get("expr") != nil {
+				add(KindExpression, at, object)
+			} else if object.Get("conditions") == nil {
 				add(kind, at, object)
 			}
 			addList(KindCondition, at+"/conditions", object.Get("conditions"))
@@ -133,7 +137,7 @@ func editAt(value mcp.Value, path []string, edit func(mcp.Value) mcp.Value) mcp.
 		return listOrNil(slices.DeleteFunc(items, func(item mcp.Value) bool { return item == nil }))
 	}
 	object := children(value)
-	if path[0] == "conditions" && object.Get("path") != nil {
+	if path[0] == "conditions" && (object.Get("path") != nil || object.Get("expr") != nil) {
 		alone := mcp.Array([]mcp.Value{object.With("on_deny", nil).Value()})
 		object = mcp.Object{}.With("conditions", alone).With("on_deny", object.Get("on_deny"))
 	}
@@ -148,7 +152,7 @@ func editAt(value mcp.Value, path []string, edit func(mcp.Value) mcp.Value) mcp.
 func (d *Draft) read(t Target, part Part, typed Fields, arguments Arguments) (changes mcp.Object, err error) {
 	text := func(name string) string {
 		if text, sent := typed[name]; sent {
-			return strings.TrimSpace(text)
+			return strings.TrimSpace(lineEnds.Replace(text))
 		}
 		return part.Fields[name]
 	}

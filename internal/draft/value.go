@@ -17,10 +17,12 @@ var (
 	unitSeconds   = map[byte]int{'s': 1, 'm': 60, 'h': 3600, 'd': 86400, 'w': 7 * 86400}
 	listItem      = regexp.MustCompile(`\s*"(?:[^"\\]|\\.)*"\s*|[^,]+`)
 	thousands     = regexp.MustCompile(`\d,\d{3}\b`)
+	lineEnds      = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	oneLine       = strings.NewReplacer("\r", "", "\n", " ")
 )
 
-// show spells an object's fields as they would be typed, each on one line.
+// show spells an object's fields as they would be typed, each on one line. An expression keeps its
+// lines, since a comment ends with one.
 func show(kind Kind, object mcp.Object, arguments Arguments) Fields {
 	fields := Fields{}
 	for _, name := range fieldNames[kind] {
@@ -29,6 +31,8 @@ func show(kind Kind, object mcp.Object, arguments Arguments) Fields {
 			fields[name] = arguments.showOperand(fields["path"], fields["op"], value)
 		case name == "groups":
 			fields[name] = arguments.showOperand("user.groups", "in", value)
+		case name == "expr":
+			fields[name] = strings.TrimSpace(lineEnds.Replace(bare(value)))
 		case name == "optional" && value.Kind() == 'f':
 		case slices.Contains(keywordFields, name):
 			fields[name] = strings.ToLower(bare(value))

@@ -29,6 +29,8 @@ type caseCall struct {
 	At        time.Time       `json:"at,omitzero"`
 	Grant     string          `json:"grant,omitempty"`
 	Session   string          `json:"session,omitempty"`
+	Owner     string          `json:"owner,omitempty"`
+	Groups    []string        `json:"groups,omitempty"`
 }
 
 func readData[T any](t *testing.T, path string) (items []T) {
@@ -86,7 +88,7 @@ func policyCases(t *testing.T) []policyCase {
 	if path := os.Getenv("TOOLGATE_TEST_POLICY_CASES"); path != "" {
 		return readData[policyCase](t, path)
 	}
-	cases := readData[policyCase](t, "testdata/policies.yaml")
+	cases := append(readData[policyCase](t, "testdata/policies.yaml"), readData[policyCase](t, "testdata/expressions.yaml")...)
 	for _, c := range readData[conditionCase](t, "testdata/conditions.yaml") {
 		cases = append(cases, c.expand())
 	}

@@ -27,14 +27,20 @@ func TestEveryWayToDecideAgrees(t *testing.T) {
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
 			upstream := stack.NewUpstream(t, c.listedTools(t)...)
-			server := s.In(t).SignUp().Register(upstream.URL)
+			s := s.In(t)
+			if slices.ContainsFunc(c.Calls, func(each expectedCall) bool { return each.Call.Owner != "" }) {
+				s = stack.Start(t) // an address belongs to one account
+			}
+			team := s.SignUp()
+			server := team.Register(upstream.URL)
 			if c.Invalid != "" {
 				c.isRefused(t, server)
 				return
 			}
 			c.throughLibrary(t)
 			c.throughEval(t)
-			c.throughServer(t, server, upstream)
+			c.throughTest(t)
+			c.throughServer(t, &owners{stack: s, team: team, server: server}, upstream)
 		})
 	}
 }
@@ -70,7 +76,9 @@ func (c policyCase) compile(t *testing.T) (*policy.Policy, *catalogue.Snapshot) 
 func (c caseCall) grant() string { return cmp.Or(c.Grant, "default") }
 
 func (c caseCall) on(t *testing.T, simulation *judge.Simulation, at time.Time) judge.Verdict {
-	return must(simulation.Call(judge.ImaginaryGrant(c.grant()), c.Session, c.Tool, c.Arguments, at))(t)
+	access := judge.ImaginaryGrant(c.grant())
+	access.Owner, access.Groups = c.Owner, c.Groups
+	return must(simulation.Call(access, c.Session, c.Tool, c.Arguments, at))(t)
 }
 
 func (e expectedCall) got(t *testing.T, way string, got, want policy.Code) {
@@ -85,7 +93,8 @@ func (c policyCase) throughLibrary(t *testing.T) {
 	parsed, snapshot := c.compile(t)
 	for _, each := range c.Calls {
 		call := policy.Call{Tool: each.Call.Tool, Arguments: each.Call.Arguments, Grant: policy.Grant{Name: each.Call.grant(), Agent: each.Call.grant()}}
-		call.Known = snapshot.Tool(call.Tool)
+		call.Grant.Owner, call.Grant.Groups, call.Now = each.Call.Owner, each.Call.Groups, cmp.Or(each.Call.At, time.Now())
+		call.Known, call.Signals = snapshot.Tool(call.Tool), snapshot.Signals(call.Tool)
 		decision, want := parsed.Decide(call), each.Want
 		if want == policy.CodeRateLimited && len(decision.Charges) > 0 {
 			want = policy.CodeAllowed
@@ -94,21 +103,44 @@ func (c policyCase) throughLibrary(t *testing.T) {
 	}
 }
 
+func saveFile(t *testing.T, name string, text []byte) string {
+	path := filepath.Join(t.TempDir(), name)
+	return must(path, os.WriteFile(path, text, 0o600))(t)
+}
+
 func (c policyCase) command(t *testing.T, name, stdin string) (status int, output string) {
-	save := func(name string, text []byte) string {
-		path := filepath.Join(t.TempDir(), name)
-		return must(path, os.WriteFile(path, text, 0o600))(t)
-	}
-	args := []string{"policy", name, save("policy.json", c.Policy)}
+	args := []string{"policy", name, saveFile(t, "policy.json", c.Policy)}
 	if c.Tools != nil {
-		args = append(args, "--tools", save("tools.json", []byte(stack.JSON(t, c.Tools))))
+		args = append(args, "--tools", saveFile(t, "tools.json", []byte(stack.JSON(t, c.Tools))))
 	}
 	var out strings.Builder
 	status = cli.Run(t.Context(), args, strings.NewReader(stdin), &out, &out)
 	return status, strings.ReplaceAll(out.String(), args[2], "")
 }
 
+func (c policyCase) throughTest(t *testing.T) {
+	type step struct {
+		caseCall
+		Expect policy.Code `json:"expect"`
+	}
+	var steps []step
+	for _, each := range c.Calls {
+		steps = append(steps, step{each.Call, each.Want})
+	}
+	suite := stack.Fields{"policy": saveFile(t, "policy.json", c.Policy), "tests": []stack.Fields{{"calls": steps}}}
+	if c.Tools != nil {
+		suite["tools"] = saveFile(t, "tools.json", []byte(stack.JSON(t, c.Tools)))
+	}
+	var out strings.Builder
+	if cli.Run(t.Context(), []string{"policy", "test", saveFile(t, "policy.test.json", []byte(stack.JSON(t, suite)))}, nil, &out, &out) != 0 {
+		t.Errorf("test: %s", &out)
+	}
+}
+
 func (c policyCase) throughEval(t *testing.T) {
+	if status, output := c.command(t, "check", ""); status != 0 {
+		t.Errorf("check exited with %d: %s", status, output)
+	}
 	var input strings.Builder
 	for _, each := range c.Calls {
 		input.WriteString(stack.JSON(t, each.Call) + "\n")
@@ -126,13 +158,18 @@ func (c policyCase) throughEval(t *testing.T) {
 }
 
 // throughServer cannot set the clock, so it compares with simulations that keep the real time.
-func (c policyCase) throughServer(t *testing.T, server stack.Server, upstream *stack.Upstream) {
+func (c policyCase) throughServer(t *testing.T, owners *owners, upstream *stack.Upstream) {
+	server := owners.server
 	parsed, snapshot := c.compile(t)
 	saved, twin := server.Policy(withoutWaiting(parsed)), judge.NewSimulation(parsed, snapshot)
 	agents, forwarded := map[[2]string]stack.Agent{}, 0
 	for _, each := range c.Calls {
 		call := each.Call
 		grant, session := [2]string{call.grant()}, [2]string{call.grant(), call.Session}
+		if call.Owner != "" {
+			grant[0], session[0] = call.Owner, call.Owner
+			agents[grant] = owners.agentOf(call.Owner, call.Groups, saved)
+		}
 		if _, ok := agents[grant]; !ok {
 			agents[grant] = server.Grant(saved, stack.Fields{"name": call.grant()})
 		}
@@ -160,6 +197,9 @@ func (c policyCase) throughServer(t *testing.T, server stack.Server, upstream *s
 		mayTurnOver := slices.ContainsFunc(fresh.Charges, func(c policy.Charge) bool { return c.Calendar || c.Window < time.Minute })
 		if !mayTurnOver || (got != policy.CodeAllowed && got != policy.CodeRateLimited) {
 			each.got(t, "live", got, want)
+		}
+		if c.Tools == nil && parsed.HasExpressions() && len(parsed.Limits()) == 0 {
+			owners.replays(t, saved, agents[grant], got)
 		}
 	}
 	if upstream.Calls() != forwarded {

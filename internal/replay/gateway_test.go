@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/toolgate/toolgate/internal/testenv/stack"
 )
@@ -146,4 +147,25 @@ func TestADraftIsReportedByRuleAndTheLogIsNeverGuessedAt(t *testing.T) {
 	rival := s.Tenant("Rival")
 	server.Expect(404, "POST /policies/learn", rival.Path(`{"grant_id":"{grant_id}"}`))
 	server.Expect(404, "POST /policies/replay", rival.Path(`{"policy_id":"{policy_id}","document":`+stack.AllowAll+`}`))
+}
+
+func TestExpressionsAreReplayedWithEachCallsTimeAndMarks(t *testing.T) {
+	t.Parallel()
+	team := stack.Start(t).SignUp()
+	server := team.Register(obliging(t).URL)
+	const marking = `{"version":"1","default":"allow","tools":{"get_issue":{"marks":[{"name":"untrusted"}]},"get_a":{"deny_if":[{"expr":%q}]}}}`
+	live := server.Policy(fmt.Sprintf(marking, `"untrusted" in marks`))
+	agent := server.Grant(live)
+	agent.Call("get_a", `{"password":"masked in the log"}`).Decided("allowed")
+	agent.Call("get_issue", "").Decided("allowed")
+	agent.Call("get_a", "").Decided("deny_if_matched")
+	team.Decisions("", 3)
+
+	replay := func(source string) stack.Reply {
+		return replayed(server, fmt.Sprintf(marking, source), stack.Fields{"policy_id": live.ID})
+	}
+	replay(`"untrusted" in marks`).Has("unchanged", "3")
+	replay(`"untrusted" in marks || now > timestamp("`+time.Now().Format(time.RFC3339Nano)+`")`).Has("unchanged", "3")
+	replay(`"untrusted" in marks || now > timestamp("2020-01-01T00:00:00Z")`).Has("unchanged", "2", "denied", "1")
+	replay(`"untrusted" in marks || texts(args).exists(s, s.contains("prod"))`).Has("unchanged", "2", "denied", "0").Says("masked")
 }

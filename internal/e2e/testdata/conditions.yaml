@@ -151,3 +151,7 @@
     - {url: "http://192.0.2.01/"}
     - {url: "http://192.0.513/"}
     - {url: 5}
+- condition: {expr: args.n != 500 || has(args.force) && args.force}
+  holds: [{n: 1}, {force: true}]
+  fails: [{n: 500}, {n: 5e2, force: null}]
+  undecidable: [{}, {n: "500"}, {n: 500, Force: true}, {n: 500, force: "yes"}, {n: 500.00000000000000000001}]
