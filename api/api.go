@@ -85,6 +85,7 @@ func mount(r chi.Router, service *control.Service, log *slog.Logger) *huma.OpenA
 		trustRoutes(org.tagged("Trusts"))
 		markRoutes(org.tagged("Agents"))
 		approvalRoutes(org.tagged("Approvals"))
+		accessReviewRoutes(org.tagged("Access review"))
 		decisionRoutes(org.tagged("Decisions"))
 		feedRoutes(org.tagged("Decisions"))
 		changeRoutes(org.tagged("Changes"))

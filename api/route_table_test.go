@@ -82,6 +82,7 @@ var routeCases = []routeCase{
 	{"GET " + orgPath + "/decisions/export", "", 200, everyone},
 	{"GET " + orgPath + "/decisions/live", "", 200, everyone},
 	{"GET " + orgPath + "/usage", "", 200, everyone},
+	{"GET " + orgPath + "/access", "", 200, everyone},
 	{"GET " + orgPath + "/changes", "", 200, staff},
 	{"GET " + orgPath + "/limits", "", 200, staff},
 	{"GET " + orgPath + "/webhooks", "", 200, admins},

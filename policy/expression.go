@@ -30,6 +30,8 @@ type expression struct {
 	shown string
 	eval  evaluator
 	reads []reading
+	// variables are all that it names, including those that have no path.
+	variables []string
 	// texts are its literal strings, and groups those that it compares with user.groups.
 	texts  *node
 	groups []string

@@ -136,6 +136,7 @@ func (t *termCompiler) identifier(e ast.Expr, name string) term {
 	if variable.read == nil {
 		return t.reject(e, "the caller is read as user.email, user.groups, grant.name, grant.agent or grant.labels")
 	}
+	t.made.variables = sortedSet(append(t.made.variables, name))
 	made := term{name: name, path: &path{text: name, root: variable.root}, group: variable.root == rootGroups}
 	made.caseless = made.path.ignoresCase()
 	switch variable.root {

@@ -40,7 +40,7 @@ func (tx *Tx) DecisionFeed(ctx context.Context, filter DecisionFilter, page Page
 			return Feed{}, ErrBadCursor
 		}
 	}
-	rows, more, err := fillPage(after, page.size(), DefaultPageSize, Decision.feedPosition, func(after feedPosition, limit int) ([]Decision, error) {
+	rows, more, err := fillPage(after, page.Size(), DefaultPageSize, Decision.feedPosition, func(after feedPosition, limit int) ([]Decision, error) {
 		where := tx.matching(filter)
 		where.add(true, "(written, id) > (%s, %s) AND written < %s", after.written, after.id, horizon)
 		return tx.namedDecisions(ctx, where.rows("written, id", limit), "d.written, d.id", where.args)

@@ -91,7 +91,10 @@ func (tx *Tx) LimitToOpenings(ctx context.Context, owner uuid.UUID) error {
 
 // OwnerPaused reports whether one of a person's agents is paused, or one of their grants on a server.
 func (tx *Tx) OwnerPaused(ctx context.Context, owner, server uuid.UUID) (bool, error) {
-	return scalar[bool](ctx, tx.conn, `
-		SELECT EXISTS (SELECT FROM agents a WHERE org_id = $1 AND owner_id = $2 AND (paused OR
-			EXISTS (SELECT FROM grants g WHERE g.agent_id = a.id AND g.server_id = $3 AND g.paused AND g.revoked_at IS NULL)))`, tx.org, owner, server)
+	return scalar[bool](ctx, tx.conn, `SELECT `+ownerPaused("$2", "$3"), tx.org, owner, server)
+}
+
+func ownerPaused(owner, server string) string {
+	return `EXISTS (SELECT FROM agents a WHERE org_id = $1 AND owner_id = ` + owner + ` AND (paused OR
+		EXISTS (SELECT FROM grants g WHERE g.agent_id = a.id AND g.server_id = ` + server + ` AND g.paused AND g.revoked_at IS NULL OFFSET 0)) OFFSET 0)`
 }

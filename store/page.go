@@ -9,8 +9,8 @@ import (
 const (
 	DefaultPageSize = 100
 	MaxPageSize     = 1000
-	// maxPageBytes ends a page of large items early, after the item that passes it.
-	maxPageBytes = 2 << 20
+	// MaxPageBytes ends a page of large items early, after the item that passes it.
+	MaxPageBytes = 2 << 20
 )
 
 // Page asks for part of a list.
@@ -19,7 +19,8 @@ type Page struct {
 	Cursor string
 }
 
-func (p Page) size() int {
+// Size is the most items that the page may have.
+func (p Page) Size() int {
 	if p.Limit <= 0 {
 		return DefaultPageSize
 	}
@@ -66,7 +67,7 @@ func fillPage[T sized, Key any](after Key, size, step int, keyOf func(T) Key, fe
 		limit := min(size-len(items), step) + 1
 		rows, err := fetch(after, limit)
 		for _, row := range rows {
-			if len(items) == size || bytes > maxPageBytes {
+			if len(items) == size || bytes > MaxPageBytes {
 				return items, true, err
 			}
 			items, bytes = append(items, row), bytes+row.bytes()
@@ -79,16 +80,27 @@ func fillPage[T sized, Key any](after Key, size, step int, keyOf func(T) Key, fe
 
 func pagedBy[T, Key any](page Page, keyOf func(T) Key, fill func(after Key, size int) (items []T, more bool, _ error)) (List[T], error) {
 	var after Key
-	if page.Cursor != "" {
-		text, err := base64.RawURLEncoding.DecodeString(page.Cursor)
-		if err != nil || json.Unmarshal(text, &after) != nil {
-			return List[T]{}, ErrBadCursor
-		}
+	if err := page.ReadCursor(&after); err != nil {
+		return List[T]{}, err
 	}
-	items, more, err := fill(after, page.size())
+	items, more, err := fill(after, page.Size())
 	if err != nil || !more {
 		return List[T]{Items: orEmpty(items)}, err
 	}
-	last, err := json.Marshal(keyOf(items[len(items)-1]))
-	return List[T]{Items: items, NextCursor: base64.RawURLEncoding.EncodeToString(last)}, err
+	cursor, err := CursorAt(keyOf(items[len(items)-1]))
+	return List[T]{Items: items, NextCursor: cursor}, err
+}
+
+// CursorAt returns the cursor of the page that follows a key.
+func CursorAt[Key any](key Key) (string, error) {
+	text, err := json.Marshal(key)
+	return base64.RawURLEncoding.EncodeToString(text), err
+}
+
+// ReadCursor undoes [CursorAt]. On the first page, it leaves the key as it is.
+func (p Page) ReadCursor(key any) error {
+	if text, err := base64.RawURLEncoding.DecodeString(p.Cursor); err != nil || p.Cursor != "" && json.Unmarshal(text, key) != nil {
+		return ErrBadCursor
+	}
+	return nil
 }

@@ -81,7 +81,7 @@ func (tx *Tx) NextCalls(ctx context.Context, scan *Scan) (calls []PastCall, more
 		&ids[0], &ids[1], &ids[2], &ids[3], &ids[4], &ids[5], &c.At, &charged, &c.Method, &c.Tool, &c.Session, &c.Decision, &c.Code, &c.Rule, (*string)(&c.Outcome),
 		&c.Arguments, &c.Charges, &c.Marks, &c.DurationMS, &c.Count, &c.AskedApproval,
 	}, func() error {
-		if more = bytes > maxPageBytes; more {
+		if more = bytes > MaxPageBytes; more {
 			return nil
 		}
 		c.ID, c.ServerID, c.AgentID, c.GrantID, c.PolicyID, c.ChargedAt = ids[0].Bytes, ids[1].Bytes, ids[2].Bytes, ids[3].Bytes, ids[4].Bytes, charged.Time

@@ -44,10 +44,8 @@ func (r *request) decisionQuery() (query control.DecisionQuery, err error) {
 			return query, invalid("The agent in this page's address is not an id. Choose one from the list on the Decisions page.")
 		}
 	}
-	if person := filters.Get("user_id"); person != "" {
-		if query.UserID, err = uuid.Parse(person); err != nil {
-			return query, invalid("The person in this page's address is not an id. Choose one from the list on the Decisions page.")
-		}
+	if query.UserID, err = r.chosenPerson(); err != nil {
+		return query, err
 	}
 	if query.Held = query.Decision == string(policy.Approval); query.Held {
 		query.Decision = ""
@@ -97,6 +95,16 @@ func agentWithOwner(agent store.Agent) string {
 		return agent.Name
 	}
 	return agent.Name + " (" + agent.Owner + ")"
+}
+
+// chosenPerson reads the filter that personOptions are for. It is zero for everyone.
+func (r *request) chosenPerson() (id uuid.UUID, err error) {
+	if person := r.URL.Query().Get("user_id"); person != "" {
+		if id, err = uuid.Parse(person); err != nil {
+			return id, invalid("The person in this page's address is not an id. Open the page afresh, and choose one from its list.")
+		}
+	}
+	return id, nil
 }
 
 // personOptions are the members and, so that the filter is not lost, a chosen person who has left.

@@ -43,6 +43,7 @@ var dailySections = []section{
 	{"approvals", "Approvals", ui.IconCheck, control.ViewOwn},
 	{"decisions", "Decisions", ui.IconActivity, control.ViewOwn},
 	{"guardrails", "Guardrails", ui.IconGuardrail, control.View},
+	{"access", "Access", ui.IconUnlocked, control.ViewOwn},
 	{"attacks", "Attacks", ui.IconPolicy, control.View},
 }
 

@@ -117,6 +117,8 @@ func (s *site) routes() {
 	s.page(orgPath+"/decisions/export", exportDecisions)
 	s.page(orgPath+"/decisions/usage", activityPage)
 	s.page(orgPath+"/changes", changesPage)
+	s.page(orgPath+"/access", accessReviewPage)
+	s.page(orgPath+"/access/export", exportAccessReview)
 
 	s.form(orgPath+"/webhooks", webhooksPage, createWebhook)
 	s.form(webhookPath, webhookPage, updateWebhook)

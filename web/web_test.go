@@ -101,6 +101,8 @@ var routeCases = []routeCase{
 	{"GET /orgs/{org}/decisions/export", "", 200},
 	{"GET /orgs/{org}/decisions/usage", "", 200},
 	{"GET /orgs/{org}/changes", "", 200},
+	{"GET /orgs/{org}/access", "", 200},
+	{"GET /orgs/{org}/access/export", "", 200},
 	{"GET /orgs/{org}/webhooks", "", 200},
 	{"POST /orgs/{org}/webhooks", "name=Second&url=UPSTREAM&events=limit.reached", 200},
 	{"GET /orgs/{org}/webhooks/{webhook}", "", 200},

@@ -28,6 +28,7 @@ type Org struct {
 	Authorisations Authorisations
 	Openings       Openings
 	Trusts         Trusts
+	AccessReview   AccessReview
 
 	// Servers.
 	Servers     Servers
@@ -58,7 +59,7 @@ func newOrg(service *Service, who Identity, membership store.Membership) *Org {
 	o.Servers, o.Connections, o.Tools = Servers{o}, Connections{o}, Tools{o}
 	o.Policies, o.Guardrails, o.Shadows, o.Replays, o.Counters = Policies{org: o}, Guardrails{o}, Shadows{o}, Replays{o}, Counters{o}
 	o.Approvals, o.Decisions, o.Changes, o.Webhooks = Approvals{o}, Decisions{o}, Changes{o}, Webhooks{o}
-	o.Trusts = Trusts{o}
+	o.Trusts, o.AccessReview = Trusts{o}, AccessReview{o}
 	o.SCIMToken = SCIMToken{o}
 	return o
 }

@@ -67,10 +67,8 @@ func (c *Caller) stopped() (Verdict, bool) {
 	return Deny(policy.CodePaused, "This %s is paused by an administrator.", paused), true
 }
 
-func (c *Caller) decideTool(call Call, state State) Verdict {
-	if c.Catalogue.Paused(call.Name) {
-		return Deny(policy.CodePaused, "%s is paused by an administrator.", call.Name)
-	}
+// input is a tool call as policies see it, but for the marks.
+func (c *Caller) input(call Call) policy.Call {
 	input := policy.Call{
 		Tool: call.Name, Arguments: call.Arguments, Known: c.Catalogue.Tool(call.Name), Server: c.ServerSlug,
 		Grant:   policy.Grant{Name: c.GrantName, Agent: c.AgentName, Owner: c.Owner, Labels: c.Labels, Groups: c.Groups},
@@ -79,6 +77,14 @@ func (c *Caller) decideTool(call Call, state State) Verdict {
 	if c.signals != nil {
 		input.Signals = c.signals
 	}
+	return input
+}
+
+func (c *Caller) decideTool(call Call, state State) Verdict {
+	if c.Catalogue.Paused(call.Name) {
+		return Deny(policy.CodePaused, "%s is paused by an administrator.", call.Name)
+	}
+	input := c.input(call)
 	readsMarks := c.readsMarks(input.Known)
 	if readsMarks {
 		var err error

@@ -28,6 +28,7 @@ const (
 	IconPlug      Icon = "M6 1.75V5M10 1.75V5M4 5h8v2.5a4 4 0 0 1-8 0zM8 11.5v2.75"
 	IconPeople    Icon = "M8.5 5a2.5 2.5 0 1 1-5 0 2.5 2.5 0 0 1 5 0zM1.75 13.5a4.25 4 0 0 1 8.5 0M11 3a2.2 2.2 0 0 1 0 4.2M12.25 10a4 4 0 0 1 2 3.5"
 	IconGroup     Icon = "M10 4.25a2 2 0 1 1-4 0 2 2 0 0 1 4 0zM6 11.5a2 2 0 1 1-4 0 2 2 0 0 1 4 0zM14 11.5a2 2 0 1 1-4 0 2 2 0 0 1 4 0z"
+	IconUnlocked  Icon = "M3 7.5h10v6H3zM5.5 7.5V5a2.5 2.5 0 0 1 4.9-.7M8 10v1"
 	IconSignIn    Icon = "M9.5 2.5h4v11h-4M2 8h8M7 5l3 3-3 3"
 	IconSend      Icon = "M14 2L2 6.5l5 2.5 2.5 5zM14 2L7 9"
 	IconHistory   Icon = "M14.25 8a6.25 6.25 0 1 1-12.5 0 6.25 6.25 0 0 1 12.5 0zM8 4.5V8l2.5 1.5"
@@ -60,7 +61,7 @@ func Glyph(icon Icon) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(string(icon)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/icon.templ`, Line: 31, Col: 80}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/icon.templ`, Line: 32, Col: 80}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {

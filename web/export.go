@@ -3,6 +3,8 @@ package web
 import (
 	"cmp"
 	"net/http"
+
+	"github.com/toolgate/toolgate/internal/control"
 )
 
 func exportDecisions(r *request) error {
@@ -10,7 +12,11 @@ func exportDecisions(r *request) error {
 	if err != nil {
 		return err
 	}
-	export, err := r.org.Decisions.Export(r.Context(), query, cmp.Or(r.URL.Query().Get("format"), "csv"))
+	return r.download(r.org.Decisions.Export(r.Context(), query, cmp.Or(r.URL.Query().Get("format"), "csv")))
+}
+
+// download sends an export, if it could be started.
+func (r *request) download(export control.Export, err error) error {
 	if err != nil {
 		return err
 	}
