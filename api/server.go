@@ -22,6 +22,8 @@ type ServerOptions struct {
 	OnChange       *store.OnChange     `json:"on_change,omitempty" enum:"keep,block,accept"`
 	LogArguments   *store.LogArguments `json:"log_arguments,omitempty" enum:"masked,hash" doc:"What the decision log keeps of arguments"`
 	LogResults     *bool               `json:"log_results,omitempty" doc:"Whether it keeps results too, in the same way"`
+	Credentials    *store.Credentials  `json:"credentials,omitempty" enum:"shared,personal" doc:"Under personal, each person connects their own account"`
+	SendIdentity   *bool               `json:"send_identity,omitempty" doc:"Whether each request carries a signed Toolgate-Identity header"`
 	TimeoutSeconds *int                `json:"timeout_seconds,omitempty"`
 	Paused         *bool               `json:"paused,omitempty"`
 	CACertificate  *string             `json:"ca_certificate,omitempty" doc:"Further authorities to trust for this server, as PEM. Empty clears them"`
@@ -29,7 +31,7 @@ type ServerOptions struct {
 
 func (o ServerOptions) input(name, url *string) control.ServerInput {
 	return control.ServerInput{
-		Name: name, URL: url, Headers: o.Headers, PassHeaders: o.PassHeaders, LogResults: o.LogResults,
+		Name: name, URL: url, Headers: o.Headers, PassHeaders: o.PassHeaders, LogResults: o.LogResults, Credentials: o.Credentials, SendIdentity: o.SendIdentity,
 		OnChange: o.OnChange, LogArguments: o.LogArguments, TimeoutSeconds: o.TimeoutSeconds, Paused: o.Paused, CACertificate: o.CACertificate,
 	}
 }

@@ -72,7 +72,7 @@ func New(deps Dependencies) *Gateway {
 	}
 	g.callers = access.NewCache(access.Dependencies{
 		DB: deps.DB, Keys: deps.Keys, Upstreams: deps.Upstreams, Rebuilder: deps.Limits, Telemetry: deps.Telemetry,
-		GatewayURL: deps.Config.GatewayURL, MaxStale: deps.Config.MaxStale,
+		GatewayURL: deps.Config.GatewayURL, PublicURL: deps.Config.PublicURL, MaxStale: deps.Config.MaxStale,
 	})
 	g.watcher = access.NewWatcher(g.callers)
 	g.shadows = shadow.NewQueue(shadow.Dependencies{DB: deps.DB.SeparatePool(1), Counters: deps.Limits, Marks: deps.Limits, Telemetry: deps.Telemetry})

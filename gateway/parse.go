@@ -39,15 +39,28 @@ func (r *request) parse() *httpError {
 			return r.recordUnreadable(http.StatusOK, problem)
 		}
 	}
-	if session := first(r.http.Header, mcp.HeaderSession); session != "" {
-		if err := r.handles.OpenSession(session); err != nil {
-			return unknownSession
-		}
+	if err := r.openSession(); err != nil {
+		return unknownSession
 	}
 	if event := first(r.http.Header, mcp.HeaderLastEventID); event != "" {
 		if err := r.handles.OpenEvent(event); err != nil {
 			return unknownEvent
 		}
+	}
+	return nil
+}
+
+// openSession opens the request's session, if it has one. With a personal server that is the gateway's
+// own, so that it outlasts a change of credential.
+func (r *request) openSession() error {
+	session, personal := first(r.http.Header, mcp.HeaderSession), r.caller.Server.Personal()
+	switch message := r.sole(); {
+	case personal && message != nil && message.Method == mcp.MethodInitialize:
+		r.handles.BeginClientSession(handle.Client{Revision: string(message.AgreedRevision()), Capabilities: string(message.ClientCapabilities())})
+	case personal && session != "":
+		return r.handles.OpenClientSession(session)
+	case session != "":
+		return r.handles.OpenSession(session)
 	}
 	return nil
 }
@@ -104,6 +117,7 @@ func openHandles(handles *handle.Codec, call *admit.Call) *mcp.Error {
 			return foreignState
 		}
 	}
+	call.AskedToConnect = call.DropOwnInput()
 	if known := call.EditTasks(handles.OpenTask); !known {
 		return relay.UnknownTask
 	}

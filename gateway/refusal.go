@@ -7,6 +7,7 @@ import (
 
 	"github.com/toolgate/toolgate/gateway/internal/admit"
 	"github.com/toolgate/toolgate/gateway/internal/relay"
+	"github.com/toolgate/toolgate/internal/judge"
 	"github.com/toolgate/toolgate/internal/mcp"
 	"github.com/toolgate/toolgate/policy"
 )
@@ -52,13 +53,18 @@ func (r *request) reportFailure(calls *admit.Calls, result relay.Result) {
 	// Clients show a JSON-RPC error to the model, but drop an HTTP error's body, or the session.
 	var responses []mcp.Value
 	for _, ticket := range calls.Awaited() {
-		responses = append(responses, result.Problem.Response(ticket.ID))
+		response := result.Problem.Response(ticket.ID)
+		if result.Problem.Code == mcp.CodeDenied { // its person's authorisation has turned out to be lost
+			response = r.denial(&ticket.Call, &admit.Refusal{Verdict: judge.Deny(policy.CodeNotConnected, "%s", result.Problem.Message), LogID: ticket.Paid.Call})
+		}
+		responses = append(responses, response)
 	}
 	r.response.Respond(http.StatusOK, responses...)
 }
 
 // denial returns the response to a call that was refused.
-func denial(call *mcp.Message, revision mcp.Revision, refusal *admit.Refusal) mcp.Value {
+func (r *request) denial(call *admit.Call, refusal *admit.Refusal) mcp.Value {
+	revision := r.revision
 	decision := mcp.Object{{Name: "id", Value: mcp.String(refusal.LogID.String())}, {Name: "code", Value: mcp.String(string(refusal.Code))}}
 	if seconds := refusal.RetrySeconds(); seconds > 0 {
 		decision = decision.With("retry_after_seconds", mcp.Int(seconds))
@@ -70,7 +76,7 @@ func denial(call *mcp.Message, revision mcp.Revision, refusal *admit.Refusal) mc
 		decision = decision.With("approval_id", mcp.String(refusal.Approval.String()))
 	}
 	text := "Policy violation: " + refusal.Message
-	if refusal.Code == policy.CodeUnavailable || refusal.Code == policy.CodeApprovalPending {
+	if refusal.Code == policy.CodeUnavailable || refusal.Code == policy.CodeApprovalPending || refusal.Code == policy.CodeNotConnected {
 		text = refusal.Message
 	}
 
@@ -80,10 +86,13 @@ func denial(call *mcp.Message, revision mcp.Revision, refusal *admit.Refusal) mc
 	case refusal.Code == policy.CodeHidden:
 		// Nothing may tell it from a tool that does not exist.
 		problem = mcp.Errorf(mcp.CodeInvalidParams, "%s", refusal.Message)
+	case refusal.Code == policy.CodeNotConnected && r.canAskToConnect(call):
+		return call.AskToOpen(revision, refusal.LogID.String(), r.caller.ConnectURL, text, mcp.Object{{Name: metaDecision, Value: decision.Value()}})
 	case subject == mcp.SubjectTool && call.AsksForTask() && revision.HasCoreTasks():
 		// The client expects a task, so a tool's result would not be valid.
 	case subject == mcp.SubjectTool:
 		return mcp.ToolFailure(call.ID, revision, text, mcp.Object{{Name: metaDecision, Value: decision.Value()}})
+	case refusal.Code == policy.CodeNotConnected:
 	case refusal.Code == policy.CodeUnavailable:
 		problem.Code = mcp.CodeUnavailable
 	case subject == mcp.SubjectResource || call.Method == mcp.MethodListen:
@@ -94,4 +103,16 @@ func denial(call *mcp.Message, revision mcp.Revision, refusal *admit.Refusal) mc
 		problem.Code = mcp.CodeInvalidParams
 	}
 	return problem.Response(call.ID)
+}
+
+// canAskToConnect reports whether the client can open the page at which its person connects. It is asked
+// once for a call, or a client that answers by itself would go round for ever.
+func (r *request) canAskToConnect(call *admit.Call) bool {
+	if !r.caller.ObtainedByOwner || !call.Continuable() || call.AskedToConnect {
+		return false
+	}
+	if client := r.handles.Session.Client; client != nil {
+		return mcp.Revision(client.Revision) == mcp.Revision20251125 && mcp.OpensURLs(mcp.Value(client.Capabilities))
+	}
+	return r.revision.Stateless() && mcp.OpensURLs(call.ClientCapabilities())
 }

@@ -123,7 +123,7 @@ func (r *request) admit() *admit.Calls {
 	calls := r.newCalls()
 	for _, call := range r.messages {
 		if refusal := calls.Admit(call); refusal != nil {
-			reply := denial(call.Message, r.revision, refusal)
+			reply := r.denial(&call, refusal)
 			r.response.addDenial(call.IsRequest(), reply)
 			r.response.unknownMethod = call.Subject == mcp.SubjectUnknown && r.revision.Stateless() && r.sole() != nil && refusal.Code != policy.CodeUnavailable
 			r.span.noteDenial(reply)
@@ -141,6 +141,7 @@ func (r *request) relay(calls *admit.Calls) relay.Result {
 	}
 	forwarded := relay.Request{
 		Method: r.http.Method, Header: r.http.Header, Revision: r.revision, Calls: calls, Handles: &r.handles, ProgressSent: r.progressSent,
+		AsClient: r.handles.Session.Client != nil,
 	}
 	if r.span.Span != nil {
 		forwarded.Trace, forwarded.Observe = r.span.startChild, r.span.noteResponse

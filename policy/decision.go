@@ -55,6 +55,7 @@ const (
 	CodeInvalidArguments Code = "invalid_arguments"
 	CodeRequireFailed    Code = "require_failed"
 	CodeDenyIfMatched    Code = "deny_if_matched"
+	CodeNotConnected     Code = "not_connected"
 	CodeCheckDenied      Code = "check_denied"
 	CodeApprovalPending  Code = "approval_pending"
 	CodeApprovalRejected Code = "approval_rejected"

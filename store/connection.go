@@ -20,6 +20,8 @@ type ServerConnection struct {
 	WantedScopes []string  `json:"wanted_scopes" doc:"Further scopes that the server has asked for. Connecting again requests them"`
 	ConnectedBy  string    `json:"connected_by"`
 	CreatedAt    time.Time `json:"created_at"`
+	// UserID is set if the connection is a person's own.
+	UserID *uuid.UUID `json:"-"`
 	// Sealed holds the client and its tokens. Only [Tx.ServerConnection] reads it.
 	Sealed []byte `json:"-"`
 }
@@ -29,10 +31,18 @@ func (c *ServerConnection) Lost() bool { return c != nil && c.Status == "lost" }
 
 const connectionColumns = `id, status, status_detail, grant_type, issuer, resource, client_id, scopes, wanted_scopes, connected_by, created_at`
 
-// ServerConnection reads a connection with its sealed part.
-func (tx *Tx) ServerConnection(ctx context.Context, id uuid.UUID) (ServerConnection, error) {
-	return one[ServerConnection](ctx, tx.conn, `
-		SELECT `+connectionColumns+`, sealed FROM server_connections WHERE org_id = $1 AND id = $2`, tx.org, id)
+func (c ServerConnection) table() string {
+	if c.UserID != nil {
+		return "personal_credentials"
+	}
+	return "server_connections"
+}
+
+// ServerConnection reads a connection again, with its sealed part. Only its ID and UserID need be set.
+func (tx *Tx) ServerConnection(ctx context.Context, c ServerConnection) (ServerConnection, error) {
+	now, err := one[ServerConnection](ctx, tx.conn, `SELECT `+connectionColumns+`, sealed FROM `+c.table()+` WHERE org_id = $1 AND id = $2`, tx.org, c.ID)
+	now.UserID = c.UserID
+	return now, err
 }
 
 // CreateServerConnection connects a server that has no connection.
@@ -58,7 +68,7 @@ func (tx *Tx) DeleteServerConnection(ctx context.Context, server uuid.UUID) erro
 // authorisation server holds none of the Postgres connections that all tenants share.
 func (tx *Tx) LockServerConnection(ctx context.Context, c ServerConnection, limit time.Duration) error {
 	return execOne(ctx, tx.conn, `
-		UPDATE server_connections SET locked_until = now() + $4
+		UPDATE `+c.table()+` SET locked_until = now() + $4
 		WHERE org_id = $1 AND id = $2 AND sealed = $3 AND status = 'connected' AND (locked_until IS NULL OR locked_until < now())`,
 		tx.org, c.ID, c.Sealed, limit)
 }
@@ -66,15 +76,15 @@ func (tx *Tx) LockServerConnection(ctx context.Context, c ServerConnection, limi
 // UnlockServerConnection writes how a renewal of the sealed value went, unless that has been replaced.
 func (tx *Tx) UnlockServerConnection(ctx context.Context, c ServerConnection, renewed []byte) error {
 	return exec(ctx, tx.conn, `
-		UPDATE server_connections SET locked_until = NULL, sealed = $4, status = $5, status_detail = $6
+		UPDATE `+c.table()+` SET locked_until = NULL, sealed = $4, status = $5, status_detail = $6
 		WHERE org_id = $1 AND id = $2 AND sealed = $3`, tx.org, c.ID, c.Sealed, renewed, c.Status, c.StatusDetail)
 }
 
 // AddWantedScopes notes scopes that the server has asked for and the connection lacks, up to 50.
-func (tx *Tx) AddWantedScopes(ctx context.Context, id uuid.UUID, scopes []string) error {
+func (tx *Tx) AddWantedScopes(ctx context.Context, c ServerConnection, scopes []string) error {
 	return exec(ctx, tx.conn, `
-		UPDATE server_connections SET wanted_scopes = ARRAY(SELECT unnest(wanted_scopes || $3::text[]) EXCEPT SELECT unnest(scopes) ORDER BY 1 LIMIT 50)
-		WHERE org_id = $1 AND id = $2`, tx.org, id, scopes)
+		UPDATE `+c.table()+` SET wanted_scopes = ARRAY(SELECT unnest(wanted_scopes || $3::text[]) EXCEPT SELECT unnest(scopes) ORDER BY 1 LIMIT 50)
+		WHERE org_id = $1 AND id = $2`, tx.org, c.ID, scopes)
 }
 
 // SetOAuthIssuer notes the authorisation server that a server asks for, or that it asks for none.

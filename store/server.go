@@ -26,6 +26,15 @@ const (
 	LogHash   LogArguments = "hash"
 )
 
+// Credentials says whose account agents use at a server.
+type Credentials string
+
+// The choices for [Credentials].
+const (
+	SharedCredentials   Credentials = "shared"
+	PersonalCredentials Credentials = "personal"
+)
+
 // ServerStatus is how the last attempt to read a server's catalogue went. See also [Tx.WithCallStatus].
 type ServerStatus string
 
@@ -52,6 +61,8 @@ type Server struct {
 	OnChange         OnChange     `json:"on_change" enum:"keep,block,accept"`
 	LogArguments     LogArguments `json:"log_arguments" enum:"masked,hash"`
 	LogResults       bool         `json:"log_results"`
+	Credentials      Credentials  `json:"credentials" enum:"shared,personal" doc:"Under personal, each person connects their own account, and the server's own credential only reads the catalogue"`
+	SendIdentity     bool         `json:"send_identity" doc:"Each request carries a signed Toolgate-Identity header"`
 	TimeoutSeconds   int          `json:"timeout_seconds"`
 	HeaderNames      []string     `json:"header_names" doc:"Names of the sealed headers sent to the server"`
 	PassHeaders      []string     `json:"pass_headers" doc:"Further headers that may cross the gateway"`
@@ -80,12 +91,15 @@ type Server struct {
 	Connection    *ServerConnection `json:"connection,omitempty" doc:"Toolgate's OAuth authorisation at the server"`
 }
 
+// Personal reports whether each person has their own account at the server.
+func (s Server) Personal() bool { return s.Credentials == PersonalCredentials }
+
 // NeedsSignIn reports whether the server asks for OAuth, and has been given no key in its place.
 func (s Server) NeedsSignIn() bool {
 	return s.OAuthIssuer != "" && (len(s.HeaderNames) == 0 || s.Connection != nil)
 }
 
-const serverColumns = `id, org_id, slug, name, url, bridge_token_hash, on_change, log_arguments, log_results, timeout_seconds, pass_headers,
+const serverColumns = `id, org_id, slug, name, url, bridge_token_hash, on_change, log_arguments, log_results, credentials, send_identity, timeout_seconds, pass_headers,
 	paused, status, status_detail, reported_name, reported_version, protocol_version, catalogue_version, sync_due_at,
 	sync_earliest_at, quiet_syncs, synced_at, created_at, ca_certificate, oauth_issuer, failed_at, failure`
 
@@ -126,9 +140,10 @@ func (tx *Tx) CreateServer(ctx context.Context, slug string) (Server, error) {
 func (tx *Tx) UpdateServer(ctx context.Context, s Server) error {
 	return execOne(ctx, tx.conn, `
 		UPDATE servers SET name = $3, url = $4, on_change = $5, timeout_seconds = $6, pass_headers = $7, paused = $8, ca_certificate = $9, log_arguments = $10,
-			log_results = $11, catalogue_version = catalogue_version + (on_change <> $5)::int
+			log_results = $11, credentials = $12, send_identity = $13, catalogue_version = catalogue_version + (on_change <> $5)::int
 		WHERE org_id = $1 AND id = $2`,
-		tx.org, s.ID, s.Name, s.URL, s.OnChange, s.TimeoutSeconds, orEmpty(s.PassHeaders), s.Paused, s.CACertificate, s.LogArguments, s.LogResults)
+		tx.org, s.ID, s.Name, s.URL, s.OnChange, s.TimeoutSeconds, orEmpty(s.PassHeaders), s.Paused, s.CACertificate, s.LogArguments, s.LogResults,
+		s.Credentials, s.SendIdentity)
 }
 
 // DeleteServer removes a server with its catalogue, policies and grants.

@@ -16,9 +16,11 @@ func (db *DB) OrgOfToken(ctx context.Context, hash []byte) (uuid.UUID, error) {
 }
 
 // CreateToken lets the token with this hash open a grant, for as long as the organisation allows.
-func (tx *Tx) CreateToken(ctx context.Context, grant uuid.UUID, hash []byte) error {
+// obtainedBy is the person to whom it is shown, or zero.
+func (tx *Tx) CreateToken(ctx context.Context, grant uuid.UUID, hash []byte, obtainedBy uuid.UUID) error {
 	return exec(ctx, tx.conn, `
-		INSERT INTO tokens (org_id, grant_id, hash, expires_at, bounded) SELECT $1, $2, $3, deadline, deadline IS NOT NULL FROM `+tokenDeadline+` AS found (deadline)`, tx.org, grant, hash)
+		INSERT INTO tokens (org_id, grant_id, hash, obtained_by, expires_at, bounded)
+		SELECT $1, $2, $3, $4, deadline, deadline IS NOT NULL FROM `+tokenDeadline+` AS found (deadline)`, tx.org, grant, hash, obtainedBy)
 }
 
 // RetireTokens ends a grant's fixed tokens after overlap, or when they would have ended if that is sooner.

@@ -25,6 +25,7 @@ var reasonOptions = []ui.Option{
 	{Value: string(policy.CodeRateLimited), Label: "Rate limited"},
 	{Value: string(policy.CodeInvalidArguments), Label: "Invalid arguments"},
 	{Value: string(policy.CodeCheckDenied), Label: "Denied by an outside check"},
+	{Value: string(policy.CodeNotConnected), Label: "Account not connected"},
 	{Value: string(policy.CodeHidden), Label: "Hidden tool"},
 	{Value: string(policy.CodeUnreviewed), Label: "Tool not reviewed"},
 	{Value: string(policy.CodeApprovalPending), Label: "Held for approval"},

@@ -30,6 +30,7 @@ type sealedKind struct {
 var sealedKinds = []sealedKind{
 	{store.SealedCredentials, upstream.ResealCredential},
 	{store.SealedConnections, upstream.ResealConnection},
+	{store.SealedPersonal, upstream.ResealPersonal},
 	{store.SealedSignIns, upstream.ResealSignIn},
 	{store.SealedWebhooks, webhook.Reseal},
 	{store.SealedProviders, control.ResealProvider},

@@ -189,6 +189,9 @@ func (s *Snapshot) Offered() iter.Seq2[policy.Tool, string] {
 	}
 }
 
+// Definition returns the accepted definition of a tool that [Snapshot.Offered] yields.
+func (s *Snapshot) Definition(name string) []byte { return s.tools[name].entry.AcceptedDefinition }
+
 // Paused reports whether a tool is paused, under any spelling that a lenient server would accept.
 func (s *Snapshot) Paused(name string) bool {
 	if s == nil {

@@ -74,7 +74,7 @@ func (c Connections) open(ctx context.Context, ref string) (openedServer, error)
 		if server.Connection == nil {
 			return found, nil
 		}
-		row, err := tx.ServerConnection(ctx, server.Connection.ID)
+		row, err := tx.ServerConnection(ctx, *server.Connection)
 		// One that was sealed under a key now gone can still be replaced or removed.
 		found.authorisation, _ = upstream.OpenConnection(c.org.service.keys, server.ID, row)
 		return found, err
@@ -182,7 +182,7 @@ func chooseScopes(typed []string, provider oauth.Provider, before *store.ServerC
 }
 
 func (c Connections) save(ctx context.Context, server store.Server, granted oauth.Authorisation) error {
-	connection, err := upstream.SealConnection(c.org.service.keys, server.ID, granted)
+	connection, err := upstream.SealConnection(c.org.service.keys, server.ID, nil, granted)
 	if err != nil {
 		return err
 	}

@@ -81,7 +81,7 @@ func (g Grants) add(ctx context.Context, tx *store.Tx, server store.Server, in G
 	if err := checkQuota(ctx, tx.CountGrants, g.org.service.Config.MaxGrants, "grants that are not revoked"); err != nil {
 		return done, err
 	}
-	return done, tx.CreateToken(ctx, grant.ID, hash[:])
+	return done, tx.CreateToken(ctx, grant.ID, hash[:], g.org.Who.User.ID)
 }
 
 func (g Grants) checkMemberMayAdd(ctx context.Context, tx *store.Tx, server store.Server, in GrantInput) error {
@@ -125,7 +125,7 @@ func (g Grants) Rotate(ctx context.Context, serverRef, id string, overlap time.D
 		case before.Status == "revoked" || before.Status == "expired":
 			return done, refuse(Conflict, "The grant is %s, so a new token would not work.", before.Status)
 		}
-		if err := errors.Join(tx.RetireTokens(ctx, before.ID, overlap), tx.CreateToken(ctx, before.ID, hash[:])); err != nil {
+		if err := errors.Join(tx.RetireTokens(ctx, before.ID, overlap), tx.CreateToken(ctx, before.ID, hash[:], g.org.Who.User.ID)); err != nil {
 			return done, err
 		}
 		after, err := g.find(ctx, tx, server, id)

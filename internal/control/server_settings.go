@@ -23,6 +23,8 @@ type ServerInput struct {
 	PassHeaders    *[]string
 	Paused         *bool
 	CACertificate  *string
+	Credentials    *store.Credentials
+	SendIdentity   *bool
 	// Headers replaces all the headers that are sent to the server. An empty map clears them.
 	Headers map[string]string
 	// Bridge asks for a new server to be reached through a bridge, in place of a URL.
@@ -41,6 +43,11 @@ func (s Servers) save(ctx context.Context, tx *store.Tx, before store.Server, in
 	}
 	if server.LogResults && !before.LogResults {
 		if err := refuseDuringUpgrade(ctx, tx, "Logging results"); err != nil {
+			return done, err
+		}
+	}
+	if server.Personal() && !before.Personal() || server.SendIdentity && !before.SendIdentity {
+		if err := refuseDuringUpgrade(ctx, tx, "Using personal credentials or sending identities"); err != nil {
 			return done, err
 		}
 	}
@@ -81,6 +88,8 @@ func (in ServerInput) applyTo(server store.Server) (_ store.Server, err error) {
 	assign(&server.PassHeaders, in.PassHeaders)
 	assign(&server.LogArguments, in.LogArguments)
 	assign(&server.LogResults, in.LogResults)
+	assign(&server.Credentials, in.Credentials)
+	assign(&server.SendIdentity, in.SendIdentity)
 	assign(&server.Paused, in.Paused)
 	assign(&server.CACertificate, in.CACertificate)
 
@@ -110,6 +119,9 @@ func (in ServerInput) applyTo(server store.Server) (_ store.Server, err error) {
 	}
 	if server.LogArguments != store.LogMasked && server.LogArguments != store.LogHash {
 		return server, invalid("log_arguments", "log_arguments is %q; it must be masked or hash.", server.LogArguments)
+	}
+	if server.Credentials != store.SharedCredentials && !server.Personal() {
+		return server, invalid("credentials", "credentials is %q; it must be shared or personal.", server.Credentials)
 	}
 	switch server.OnChange {
 	case store.OnChangeKeep, store.OnChangeBlock, store.OnChangeAccept:

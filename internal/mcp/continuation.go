@@ -11,7 +11,7 @@ const KeyRequestState = "requestState"
 
 // Continuable reports whether the server may answer this method by asking for input.
 func (m *Message) Continuable() bool {
-	return m.Method == MethodCallTool || m.Method == "prompts/get" || m.Method == "resources/read"
+	return m.Method == MethodCallTool || m.Method == MethodGetPrompt || m.Method == MethodReadResource
 }
 
 // NeedsInput reports whether the result asks the client for input, and to call again.

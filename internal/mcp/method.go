@@ -19,6 +19,12 @@ const (
 	MethodListTasks    = "tasks/list"
 	MethodTaskResult   = "tasks/result"
 	MethodListen       = "subscriptions/listen"
+	MethodPing         = "ping"
+	MethodGetPrompt    = "prompts/get"
+	MethodReadResource = "resources/read"
+	MethodInitialized  = "notifications/initialized"
+	MethodCancelled    = "notifications/cancelled"
+	MethodProgress     = "notifications/progress"
 	MethodUpdated      = "notifications/resources/updated"
 )
 
@@ -51,8 +57,8 @@ var (
 
 var methods = map[string]method{
 	MethodCallTool:        {subject: SubjectTool, names: "name"},
-	"prompts/get":         {subject: SubjectPrompt, names: "name"},
-	"resources/read":      {subject: SubjectResource, names: "uri", cacheable: true},
+	MethodGetPrompt:       {subject: SubjectPrompt, names: "name"},
+	MethodReadResource:    {subject: SubjectResource, names: "uri", cacheable: true},
 	"resources/subscribe": {subject: SubjectResource, names: "uri", removed: true},
 	MethodComplete:        {subject: SubjectTemplate},
 
@@ -61,18 +67,23 @@ var methods = map[string]method{
 	MethodTaskResult: {subject: SubjectProtocol, names: "taskId", removed: true},
 	"tasks/get":      onTask, MethodUpdateTask: onTask, "tasks/cancel": onTask, MethodListTasks: protocol,
 
-	MethodInitialize: protocol, "ping": protocol, "logging/setLevel": protocol, MethodListen: protocol, "resources/unsubscribe": protocol,
+	MethodInitialize: protocol, MethodPing: protocol, "logging/setLevel": protocol, MethodListen: protocol, "resources/unsubscribe": protocol,
 
-	"notifications/initialized": protocol, "notifications/cancelled": protocol, "notifications/progress": protocol,
+	MethodInitialized: protocol, MethodCancelled: protocol, MethodProgress: protocol,
 	"notifications/roots/list_changed": protocol, "notifications/tasks/status": protocol,
 }
 
 // Cacheable reports whether the method's result says how it may be cached, since 2026-07-28.
 func (m *Message) Cacheable() bool { return methods[m.Method].cacheable }
 
+// ListKey is the member that holds the entries in the result of a list, or "" for any other method.
+func (m *Message) ListKey() string {
+	return map[string]string{MethodListTools: "tools", "prompts/list": "prompts", "resources/list": "resources", "resources/templates/list": "resourceTemplates"}[m.Method]
+}
+
 // Cancels returns the id of the request that the message cancels, or nil.
 func (m *Message) Cancels() Value {
-	if m.Method != "notifications/cancelled" {
+	if m.Method != MethodCancelled {
 		return nil
 	}
 	return m.Params.Get("requestId")

@@ -6,8 +6,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-const methodProgress = "notifications/progress"
-
 // ProgressToken returns the token under which the client wants progress, or nil.
 func (m *Message) ProgressToken() Value {
 	if token := m.Meta.Get("progressToken"); token.Kind() == '"' || token.Kind() == '0' {
@@ -19,12 +17,12 @@ func (m *Message) ProgressToken() Value {
 // Progress returns a notification of progress.
 func Progress(token Value, progress int, message string) Value {
 	params := Object{{"progressToken", token}, {"progress", Int(progress)}, {"message", String(message)}}
-	return notification(methodProgress, params)
+	return notification(MethodProgress, params)
 }
 
 // RaiseProgress adds to the progress and total of a notification with this token.
 func (m *ServerMessage) RaiseProgress(token Value, by int) {
-	if m.Method != methodProgress || IDKey(m.Params.Get("progressToken")) != IDKey(token) {
+	if m.Method != MethodProgress || IDKey(m.Params.Get("progressToken")) != IDKey(token) {
 		return
 	}
 	params := m.envelope.Object("params")

@@ -12,6 +12,8 @@ const (
 	CodeMethodNotFound   = -32601
 	CodeInvalidParams    = -32602
 	CodeHeaderMismatch   = -32020
+	CodeBadRevision      = -32022
+	CodeURLElicitation   = -32042 // only in 2025-11-25
 	CodeResourceNotFound = -32002 // until 2025-11-25
 
 	CodeUnauthorised   = -31001
@@ -44,11 +46,23 @@ func (e *Error) Response(id Value) Value {
 // ToolFailure returns a response that tells the model that its call failed, and why.
 func ToolFailure(id Value, revision Revision, text string, meta Object) Value {
 	content := Object{{"type", String("text")}, {"text", String(text)}}
-	result := Object{{"isError", Value("true")}, {"content", Array([]Value{content.Value()})}, {"_meta", meta.Value()}}
+	return Result(id, revision, Object{{"isError", Value("true")}, {"content", Array([]Value{content.Value()})}, {"_meta", meta.Value()}})
+}
+
+// Result returns the response that completes a request.
+func Result(id Value, revision Revision, result Object) Value {
 	if revision.Stateless() {
 		result = result.With("resultType", String("complete"))
 	}
 	return response(id, "result", result)
+}
+
+// UncachedResult is [Result] for a method whose result must say how it may be cached.
+func UncachedResult(id Value, revision Revision, result Object) Value {
+	if revision.Stateless() {
+		result = append(result, Member{"ttlMs", Int(0)}, Member{"cacheScope", String("private")})
+	}
+	return Result(id, revision, result)
 }
 
 func response(id Value, kind string, body Object) Value {

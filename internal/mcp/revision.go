@@ -21,6 +21,7 @@ type Revision string
 // The revisions at which something that the gateway cares about changed.
 const (
 	Revision20250326 Revision = "2025-03-26"
+	Revision20250618 Revision = "2025-06-18"
 	Revision20251125 Revision = "2025-11-25"
 	Revision20260728 Revision = "2026-07-28"
 )

@@ -27,6 +27,11 @@ const (
 	CookiesHandle
 
 	sealNonce
+
+	// ClientSessionHandle is a session that the gateway itself has begun with a client.
+	ClientSessionHandle
+	// ServerSessionHandle is one that it has begun with a server, as Redis keeps it.
+	ServerSessionHandle
 )
 
 var handleEncoding = base64.RawURLEncoding.Strict()

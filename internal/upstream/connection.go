@@ -49,20 +49,23 @@ func (e *Endpoint) Discover(ctx context.Context, issuer string) (oauth.Provider,
 	return e.OAuth().Discover(ctx, e.URL, oauth.Challenge(response.Header), issuer)
 }
 
-// SealConnection makes a server's new connection.
-func SealConnection(keys *secret.Keyring, server uuid.UUID, a oauth.Authorisation) (c store.ServerConnection, err error) {
-	c = store.ServerConnection{ID: store.NewID(), GrantType: a.GrantType, Issuer: a.Client.Issuer, Resource: a.Resource, ClientID: a.Client.ID, Scopes: a.Scopes}
-	c.Sealed, err = seal(keys, a, connectionRow(server, c.ID))
+// SealConnection makes a new connection to a server: a person's own or, with no user, the server's.
+func SealConnection(keys *secret.Keyring, server uuid.UUID, user *uuid.UUID, a oauth.Authorisation) (c store.ServerConnection, err error) {
+	c = store.ServerConnection{ID: store.NewID(), UserID: user, GrantType: a.GrantType, Issuer: a.Client.Issuer, Resource: a.Resource, ClientID: a.Client.ID, Scopes: a.Scopes}
+	c.Sealed, err = seal(keys, a, connectionRow(server, c))
 	return c, err
 }
 
 // OpenConnection reverses [SealConnection].
 func OpenConnection(keys *secret.Keyring, server uuid.UUID, c store.ServerConnection) (oauth.Authorisation, error) {
-	return open[oauth.Authorisation](keys, c.Sealed, connectionRow(server, c.ID))
+	return open[oauth.Authorisation](keys, c.Sealed, connectionRow(server, c))
 }
 
-func connectionRow(server, id uuid.UUID) string {
-	return fmt.Sprint("server_connections/", id, "/", server)
+func connectionRow(server uuid.UUID, c store.ServerConnection) string {
+	if c.UserID != nil {
+		return fmt.Sprint("personal_credentials/", c.ID, "/", server, "/", c.UserID)
+	}
+	return fmt.Sprint("server_connections/", c.ID, "/", server)
 }
 
 // SealSignIn fills in a row's sealed part.

@@ -69,6 +69,33 @@ type Endpoint struct {
 // Endpoint opens credentials for use with a server. Of two with the same header, the later wins.
 // The server's OAuth token comes after its own headers and before a grant's.
 func (p *Pool) Endpoint(orgSlug string, server store.Server, credentials []store.Credential) (*Endpoint, error) {
+	all, last, connection := http.Header{}, server.ID, server.Connection
+	for _, credential := range credentials {
+		headers, err := openHeaders(p.keys, credential)
+		if err != nil {
+			return nil, fmt.Errorf("the server's stored headers: %w", err)
+		}
+		maps.Copy(all, headers)
+		if last = credential.ID; credential.GrantID != nil && headers["Authorization"] != nil {
+			connection = nil
+		}
+	}
+	return p.endpoint(orgSlug, server, last, all, connection)
+}
+
+// PersonalEndpoint reaches a server with a person's credential, and nothing of the server's own.
+func (p *Pool) PersonalEndpoint(orgSlug string, server store.Server, credential store.PersonalCredential) (*Endpoint, error) {
+	if !credential.IsKey() {
+		return p.endpoint(orgSlug, server, credential.ID, http.Header{}, &credential.ServerConnection)
+	}
+	headers, err := open[http.Header](p.keys, credential.Sealed, connectionRow(server.ID, credential.ServerConnection))
+	if err != nil {
+		return nil, fmt.Errorf("your stored headers: %w", err)
+	}
+	return p.endpoint(orgSlug, server, credential.ID, headers, nil)
+}
+
+func (p *Pool) endpoint(orgSlug string, server store.Server, credential uuid.UUID, headers http.Header, connection *store.ServerConnection) (*Endpoint, error) {
 	if server.Bridge {
 		server.URL = tunnel.SourceURL
 	}
@@ -76,25 +103,14 @@ func (p *Pool) Endpoint(orgSlug string, server store.Server, credentials []store
 	if err != nil {
 		return nil, err
 	}
-	endpoint := &Endpoint{URL: target, headers: http.Header{}}
-	poolKey := transportKey{credential: server.ID, authorities: sha256.Sum256([]byte(server.CACertificate))}
-	connection := server.Connection
-	for _, credential := range credentials {
-		headers, err := openHeaders(p.keys, credential)
-		if err != nil {
-			return nil, fmt.Errorf("the server's stored headers: %w", err)
-		}
-		maps.Copy(endpoint.headers, headers)
-		poolKey.credential = credential.ID
-		if credential.GrantID != nil && headers["Authorization"] != nil {
-			connection = nil
-		}
-	}
+	endpoint := &Endpoint{URL: target, headers: headers}
+	poolKey := transportKey{credential: credential, authorities: sha256.Sum256([]byte(server.CACertificate))}
 	if connection != nil {
 		poolKey.connection = connection.ID
 		endpoint.tokens, _ = p.tokens.ComputeIfAbsent(connection.ID, func() (*tokenSource, bool) {
 			return &tokenSource{
-				log: p.Log, db: p.db, keys: p.keys, org: server.OrgID, server: server.ID, id: connection.ID,
+				log: p.Log, db: p.db, keys: p.keys, org: server.OrgID, server: server.ID,
+				connection:  store.ServerConnection{ID: connection.ID, UserID: connection.UserID},
 				scopeWrites: rate.Sometimes{Interval: time.Second}, warnings: rate.Sometimes{Interval: time.Minute},
 			}, false
 		})
@@ -160,6 +176,9 @@ func (e *Endpoint) send(request *http.Request, do func(*http.Request) (*http.Res
 		}
 	}
 }
+
+// Lost reports whether this node has learnt that the OAuth authorisation no longer works.
+func (e *Endpoint) Lost() bool { return e.tokens != nil && e.tokens.lost.Load() != nil }
 
 // HasHeader reports whether name is one of the configured headers.
 func (e *Endpoint) HasHeader(name string) bool {

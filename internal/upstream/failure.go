@@ -31,8 +31,13 @@ func NeverSent(err error) bool {
 		return true
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return untrusted || HasNoToken(err) || errors.Is(err, http.ErrSchemeMismatch)
+}
+
+// HasNoToken reports whether err says that no OAuth access token could be had.
+func HasNoToken(err error) bool {
 	_, noToken := errors.AsType[*tokenError](err)
-	return untrusted || noToken || errors.Is(err, http.ErrSchemeMismatch)
+	return noToken
 }
 
 // Explain says why a request to the endpoint failed, in words fit to show: it holds neither the

@@ -75,21 +75,32 @@ func checkHeaders(typed map[string]string) (http.Header, error) {
 }
 
 // SealHeaders checks headers and seals them as a credential of a server or, if given, a grant.
-func SealHeaders(keys *secret.Keyring, server uuid.UUID, grant *uuid.UUID, typed map[string]string) (store.Credential, error) {
+func SealHeaders(keys *secret.Keyring, server uuid.UUID, grant *uuid.UUID, typed map[string]string) (c store.Credential, err error) {
+	c = store.Credential{ID: store.NewID(), ServerID: server, GrantID: grant}
+	c.HeaderNames, c.Sealed, err = sealHeaders(keys, typed, credentialRow(c))
+	return c, err
+}
+
+// SealPersonalHeaders is [SealHeaders] for a person's own credential.
+func SealPersonalHeaders(keys *secret.Keyring, server, user uuid.UUID, typed map[string]string) (c store.PersonalCredential, err error) {
+	c.ID, c.ServerID, c.UserID = store.NewID(), server, &user
+	c.HeaderNames, c.Sealed, err = sealHeaders(keys, typed, connectionRow(server, c.ServerConnection))
+	return c, err
+}
+
+func sealHeaders(keys *secret.Keyring, typed map[string]string, row string) (names []string, sealed []byte, _ error) {
 	headers, err := checkHeaders(typed)
 	if err != nil {
-		return store.Credential{}, err
+		return nil, nil, err
 	}
 	plain, err := json.Marshal(headers)
 	if err != nil {
-		return store.Credential{}, err
+		return nil, nil, err
 	}
 	if len(plain) > maxHeaderBytes {
-		return store.Credential{}, fmt.Errorf("the headers are over %d KiB", maxHeaderBytes>>10)
+		return nil, nil, fmt.Errorf("the headers are over %d KiB", maxHeaderBytes>>10)
 	}
-	credential := store.Credential{ID: store.NewID(), ServerID: server, GrantID: grant, HeaderNames: slices.Sorted(maps.Keys(headers))}
-	credential.Sealed = keys.Seal(plain, credentialRow(credential))
-	return credential, nil
+	return slices.Sorted(maps.Keys(headers)), keys.Seal(plain, row), nil
 }
 
 func openHeaders(keys *secret.Keyring, credential store.Credential) (http.Header, error) {

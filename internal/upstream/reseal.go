@@ -12,7 +12,12 @@ func ResealCredential(keys *secret.Keyring, v store.SealedValue) ([]byte, error)
 
 // ResealConnection returns a connection's tokens under the ring's first key.
 func ResealConnection(keys *secret.Keyring, v store.SealedValue) ([]byte, error) {
-	return keys.Reseal(v.Sealed, connectionRow(v.ServerID, v.ID))
+	return keys.Reseal(v.Sealed, connectionRow(v.ServerID, store.ServerConnection{ID: v.ID}))
+}
+
+// ResealPersonal returns a person's credential under the ring's first key.
+func ResealPersonal(keys *secret.Keyring, v store.SealedValue) ([]byte, error) {
+	return keys.Reseal(v.Sealed, connectionRow(v.ServerID, store.ServerConnection{ID: v.ID, UserID: &v.UserID}))
 }
 
 // ResealSignIn returns a sign-in that has begun under the ring's first key.

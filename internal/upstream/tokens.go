@@ -35,16 +35,21 @@ var (
 	errTokenWait    = &tokenError{"the server's access token was not renewed in time"}
 )
 
-func lostError(cause string) *tokenError {
-	return &tokenError{"Toolgate's authorisation at the server was lost (" + cause + "); an admin must connect it again"}
+func lostError(row store.ServerConnection) *tokenError {
+	if row.UserID != nil {
+		return &tokenError{"your authorisation at the server was lost (" + row.StatusDetail + "); connect your account again"}
+	}
+	return &tokenError{"Toolgate's authorisation at the server was lost (" + row.StatusDetail + "); an admin must connect it again"}
 }
 
 // tokenSource is one node's hold on a connection's access token.
 type tokenSource struct {
-	log             *slog.Logger
-	db              *store.DB
-	keys            *secret.Keyring
-	org, server, id uuid.UUID
+	log         *slog.Logger
+	db          *store.DB
+	keys        *secret.Keyring
+	org, server uuid.UUID
+	// connection has only what finds its row.
+	connection store.ServerConnection
 
 	current, previous     atomic.Pointer[oauth.Authorisation]
 	lost                  atomic.Pointer[tokenError]
@@ -79,14 +84,14 @@ func (t *tokenSource) load(ctx context.Context, caller oauth.Requester, rejected
 	ctx, cancel := context.WithTimeout(ctx, renewalLock+time.Second)
 	defer cancel()
 	for pause := lockPoll; ; pause = min(2*pause, time.Second) {
-		row, err := store.InTx(ctx, t.db, t.org, func(tx *store.Tx) (store.ServerConnection, error) { return tx.ServerConnection(ctx, t.id) })
+		row, err := store.InTx(ctx, t.db, t.org, func(tx *store.Tx) (store.ServerConnection, error) { return tx.ServerConnection(ctx, t.connection) })
 		switch {
 		case errors.Is(err, store.ErrNotFound):
 			return "", errDisconnected
 		case err != nil:
 			return "", t.storeFailed(err)
 		case row.Lost():
-			t.lost.Store(lostError(row.StatusDetail))
+			t.lost.Store(lostError(row))
 			return "", t.lost.Load()
 		}
 		stored, err := OpenConnection(t.keys, t.server, row)
@@ -119,7 +124,7 @@ func (t *tokenSource) renew(ctx context.Context, caller oauth.Requester, row sto
 	if _, refused := errors.AsType[*oauth.RefusedError](failure); refused {
 		row.Status, row.StatusDetail = "lost", failure.Error()
 	}
-	sealed, err := seal(t.keys, renewed, connectionRow(t.server, t.id))
+	sealed, err := seal(t.keys, renewed, connectionRow(t.server, row))
 	if err != nil {
 		return "", t.storeFailed(err)
 	}
@@ -136,7 +141,7 @@ func (t *tokenSource) renew(ctx context.Context, caller oauth.Requester, row sto
 	}
 	switch {
 	case row.Lost():
-		t.lost.Store(lostError(row.StatusDetail))
+		t.lost.Store(lostError(row))
 		return "", t.lost.Load()
 	case failure != nil:
 		return "", &tokenError{"the server's access token could not be renewed: " + failure.Error()}
@@ -175,7 +180,7 @@ func (t *tokenSource) saveWantedScopes(ctx context.Context, header http.Header) 
 		ctx, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
 		err := t.db.InOrg(ctx, t.org, func(tx *store.Tx) error {
-			return tx.AddWantedScopes(ctx, t.id, strings.Fields(t.redact(challenge["scope"])))
+			return tx.AddWantedScopes(ctx, t.connection, strings.Fields(t.redact(challenge["scope"])))
 		})
 		if err != nil && !errors.Is(err, context.Canceled) {
 			t.log.Warn("the scopes that a server asks for could not be saved", "server", t.server, "error", err)

@@ -15,7 +15,7 @@ func TestWhyTheTokenStoreFailedGoesToTheLogAndNotToTheCaller(t *testing.T) {
 	t.Parallel()
 	db, log := storetest.Open(t), new(storetest.Log)
 	db.SQL(t, `ALTER TABLE server_connections RENAME TO hidden`)
-	source := &tokenSource{log: log.Logger(), db: db.DB, keys: db.Keys, org: store.NewID(), id: store.NewID()}
+	source := &tokenSource{log: log.Logger(), db: db.DB, keys: db.Keys, org: store.NewID(), connection: store.ServerConnection{ID: store.NewID()}}
 	if _, err := source.load(t.Context(), oauth.Requester{}, ""); !errors.Is(err, errTokenStore) {
 		t.Errorf("the caller is told %v", err)
 	}

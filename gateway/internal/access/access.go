@@ -5,11 +5,14 @@ package access
 import (
 	"context"
 	"errors"
+	"iter"
 	"maps"
 	"net/url"
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/judge"
 	"github.com/toolgate/toolgate/internal/secret"
@@ -25,9 +28,17 @@ var ErrBadToken = errors.New("the token is not valid here")
 type Caller struct {
 	judge.Caller
 	Server *store.Server
-	// Endpoint reaches the server with this grant's credentials. If it is nil, EndpointErr says why.
+	// Endpoint reaches the server with this grant's credentials. If it is nil, EndpointErr or [Caller.Unconnected] says why.
 	Endpoint    *upstream.Endpoint
 	EndpointErr error
+	// Credential is the id of the grant's own or its owner's, or zero if the server's is used alone.
+	Credential uuid.UUID
+	// Personal says that the credential is the owner's.
+	Personal bool
+	// ConnectURL is the page at which a personal server's credential is given.
+	ConnectURL string
+
+	unconnected string
 
 	hash secret.TokenHash
 	org  *orgVersion
@@ -48,6 +59,17 @@ func (c *Caller) sameTools(other *Caller) bool {
 		return false
 	}
 	return c.Catalogue == other.Catalogue && slices.Equal(c.Policies, other.Policies) || maps.Equal(c.listedTools(), other.listedTools())
+}
+
+// Tools yields the name and definition of each tool that the caller is shown, from the catalogue alone.
+func (c *Caller) Tools() iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		for tool := range c.Catalogue.Offered() {
+			if c.Lists(tool) && !yield(tool.Name, c.Catalogue.Definition(tool.Name)) {
+				return
+			}
+		}
+	}
 }
 
 func (c *Caller) paused() bool { return c.ServerPaused || c.AgentPaused || c.GrantPaused }
@@ -100,9 +122,9 @@ func (t Target) Path() string {
 	return "/mcp/" + url.PathEscape(t.Org) + "/" + url.PathEscape(t.Server)
 }
 
-// Refresh returns the caller as it is now or, if that cannot be had, as it was.
+// Refresh returns the caller as it is now or, if that cannot be had or has another credential, as it was.
 func (c *Cache) Refresh(ctx context.Context, caller *Caller) *Caller {
-	if now, err := c.get(ctx, caller.hash); err == nil && now.Endpoint != nil {
+	if now, err := c.get(ctx, caller.hash); err == nil && now.Endpoint != nil && now.Credential == caller.Credential {
 		return now
 	}
 	return caller

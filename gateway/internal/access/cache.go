@@ -25,8 +25,8 @@ type Dependencies struct {
 	Upstreams *upstream.Pool
 	Rebuilder limit.Rebuilder
 	Telemetry *telemetry.Telemetry
-	// GatewayURL starts the audience of OAuth access tokens.
-	GatewayURL string
+	// GatewayURL starts the audience of OAuth access tokens, and PublicURL the addresses of pages.
+	GatewayURL, PublicURL string
 	// MaxStale is how long a caller is served while Postgres cannot confirm it.
 	MaxStale time.Duration
 	// MaxBytes bounds the cache. By default it is a sixth of the node's memory.

@@ -75,12 +75,7 @@ func (c *Cache) read(ctx context.Context, hash secret.TokenHash, outdated *Calle
 		go c.Rebuilder.Recover(ctx, org) //nolint:errcheck // that call tries again
 	})
 	// The version is read first, so that all the rest is at least as new.
-	credentials, err := query(ctx, c, org, func(ctx context.Context, tx *store.Tx) (_ []store.Credential, err error) {
-		if caller.Access, err = tx.AccessByToken(ctx, hash[:]); err != nil || !caller.HasCredential {
-			return nil, err
-		}
-		return tx.Credentials(ctx, caller.ServerID, &caller.GrantID)
-	})
+	caller.Access, err = query(ctx, c, org, func(ctx context.Context, tx *store.Tx) (store.Access, error) { return tx.AccessByToken(ctx, hash[:]) })
 	if err != nil {
 		return nil, err
 	}
@@ -88,21 +83,13 @@ func (c *Cache) read(ctx context.Context, hash secret.TokenHash, outdated *Calle
 	if err := c.addServer(ctx, caller); err != nil {
 		return nil, err
 	}
-	if caller.HasCredential {
-		caller.Endpoint, caller.EndpointErr = c.Upstreams.Endpoint(caller.OrgSlug, *caller.Server, credentials)
+	if err := c.addCredentials(ctx, caller); err != nil {
+		return nil, err
 	}
-	caller.bytes += credentialBytes(credentials)
 	for name, value := range caller.Labels {
 		caller.bytes += len(name) + len(value)
 	}
 	return caller, c.addPolicies(ctx, caller)
-}
-
-func credentialBytes(credentials []store.Credential) (bytes int) {
-	for _, credential := range credentials {
-		bytes += len(credential.Sealed)
-	}
-	return bytes
 }
 
 func (c *Cache) addServer(ctx context.Context, caller *Caller) error {

@@ -17,6 +17,7 @@ const watchEvery = 250 * time.Millisecond
 var (
 	ErrRevoked  = errors.New("the grant has ended")
 	ErrStale    = errors.New("the grant can no longer be confirmed")
+	ErrReplaced = errors.New("the credential has been replaced")
 	ErrDraining = errors.New("the node is stopping")
 )
 
@@ -49,7 +50,7 @@ func newWatcher(reload func(context.Context, *Caller) (*Caller, error)) *Watcher
 }
 
 // Watch cancels a request if its grant ends before stop is called. One that only listens for
-// notifications also ends with its token, when its grant cannot be confirmed, and when the node drains.
+// notifications also ends with its token or its credential, when its grant cannot be confirmed, and when the node drains.
 // toolsChanged, if it is set, hears when the caller's list of tools changes. It must not wait.
 func (w *Watcher) Watch(caller *Caller, listens bool, cancel context.CancelCauseFunc, toolsChanged func()) (stop func()) {
 	request := &watched{caller, listens, cancel, toolsChanged}
@@ -134,6 +135,9 @@ func (w *Watcher) reloadOrg(ctx context.Context, org uuid.UUID, requests []*watc
 		}
 		if err == nil && request.toolsChanged != nil && !request.caller.sameTools(now) {
 			request.toolsChanged()
+		}
+		if err == nil && request.listens && (request.caller.Credential != now.Credential || request.caller.Server.Credentials != now.Server.Credentials) {
+			request.cancel(ErrReplaced)
 		}
 		w.mu.Lock()
 		if err == nil {

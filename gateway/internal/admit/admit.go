@@ -48,15 +48,16 @@ type Admitter struct {
 	// organisation, and not in the scheduler, where everyone would wait behind them.
 	admitting fair.Pool
 	// approvalRates has a limiter for each grant.
-	approvalRates *otter.Cache[uuid.UUID, *rate.Limiter]
-	warnings      rate.Sometimes
+	approvalRates  *otter.Cache[uuid.UUID, *rate.Limiter]
+	serverSessions *otter.Cache[limit.Key, string]
+	warnings       rate.Sometimes
 }
 
 // New returns an admitter. It needs [Admitter.Run].
 func New(deps Dependencies) *Admitter {
 	return &Admitter{
 		Dependencies: deps, metrics: newMetrics(deps.Telemetry), retries: newRetryQueue(), warnings: rate.Sometimes{Interval: 10 * time.Second},
-		admitting: fair.Pool{Capacity: admissionsPerCPU * fair.CPU.Capacity},
+		admitting: fair.Pool{Capacity: admissionsPerCPU * fair.CPU.Capacity}, serverSessions: newServerSessionCache(),
 		approvalRates: otter.Must(&otter.Options[uuid.UUID, *rate.Limiter]{
 			MaximumSize: 20_000, ExpiryCalculator: otter.ExpiryWriting[uuid.UUID, *rate.Limiter](time.Hour),
 		}),

@@ -22,12 +22,19 @@ type Call struct {
 	*mcp.Message
 	// Continues is set if the call would go on with an earlier one that asked for input.
 	Continues *handle.Continuation
-	TraceID   string
+	// AskedToConnect says that the call is made again after the gateway sent its person to connect an account.
+	AskedToConnect bool
+	TraceID        string
 }
 
 // Logged reports whether the call goes in the log even when it is allowed. A ping or a list does not.
 func (c *Call) Logged() bool {
 	return c.Subject != mcp.SubjectProtocol && c.Method != mcp.MethodComplete
+}
+
+// needsServer reports whether the call is more than a handshake, a ping or a list, which a catalogue can answer.
+func (c *Call) needsServer() bool {
+	return c.Subject != mcp.SubjectProtocol || len(c.Subscriptions) > 0
 }
 
 // Refusal is the answer to a call that is not forwarded. It is in the log already.

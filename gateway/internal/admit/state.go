@@ -68,6 +68,11 @@ func (s *liveState) judgeOnce() (verdict judge.Verdict) {
 	var postponed bool
 	admitting.Run(org, func() {
 		fair.CPU.Run(org, func() { verdict = calls.Caller.Decide(judge.CallOf(s.ticket.Message, calls.Session.Digest), s) })
+		if verdict.Verdict != policy.Deny && s.ticket.needsServer() {
+			if why := calls.Caller.Unconnected(); why != "" {
+				verdict = judge.Deny(policy.CodeNotConnected, "%s", why)
+			}
+		}
 		if postponed = verdict.Verdict == policy.Approval || verdict.Allowed() && len(checks) > 0; !postponed {
 			verdict = judge.Admit(verdict, s)
 		}
@@ -176,7 +181,7 @@ func (s *liveState) submitShadow(verdict judge.Verdict) {
 		Verdict: verdict.Verdict, Unavailable: verdict.Code == policy.CodeUnavailable,
 		MarksRead: s.marksRead, MarksSeen: s.marks, Masked: t.maskedInLog(verdict),
 	}
-	if verdict.Guardrail != nil && (verdict.Code == policy.CodeRateLimited || verdict.Code == policy.CodeCheckDenied) {
+	if verdict.Guardrail != nil && verdict.Code == policy.CodeRateLimited || verdict.Code == policy.CodeCheckDenied || verdict.Code == policy.CodeNotConnected {
 		live.Refusal = &judge.Verdict{Decision: verdict.Decision, Guardrail: verdict.Guardrail}
 	}
 	// A person's answer is not the policy's. A limit that refuses an approved call is.

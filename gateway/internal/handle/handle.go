@@ -34,7 +34,9 @@ type Session struct {
 	ID, Digest string
 	// Cookies are those that the server set as the session began, as a Cookie header has them.
 	Cookies string
-	handle  string
+	// Client is set, and ID is no server's, if the gateway itself began the session.
+	Client *Client
+	handle string
 }
 
 // Event is the last event that a client saw of a stream.
@@ -54,10 +56,17 @@ func (c *Codec) OpenSession(handle string) error {
 		}
 		cookies, id, _ = bytes.Cut(id, []byte("\n"))
 	}
-	sum := sha256.Sum256(id)
-	c.Session = Session{ID: string(id), Digest: hex.EncodeToString(sum[:8]), Cookies: string(cookies), handle: handle}
+	c.Session = Session{ID: string(id), Digest: sessionDigest(id), Cookies: string(cookies), handle: handle}
 	return nil
 }
+
+func sessionDigest(id []byte) string {
+	sum := sha256.Sum256(id)
+	return hex.EncodeToString(sum[:8])
+}
+
+// Handle is the session's id as the client has it.
+func (s Session) Handle() string { return s.handle }
 
 // WrapSession returns the handle of a server's session, which began with these cookies.
 func (c *Codec) WrapSession(id, cookies string) string {

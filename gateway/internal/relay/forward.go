@@ -36,6 +36,7 @@ type exchange struct {
 	Request
 	inspector inspector
 	sink      Sink
+	endpoint  *upstream.Endpoint
 	// cookies are the session's, as a Cookie header has them.
 	cookies  string
 	notifier *notifier // nil unless the client listens for changes to its tools
@@ -44,13 +45,13 @@ type exchange struct {
 // Forward sends the request to its server, and relays the reply. ctx ends when the client leaves.
 func (r *Relay) Forward(ctx context.Context, request Request, sink Sink) Result {
 	calls, caller := request.Calls, request.Calls.Caller
-	if caller.Endpoint == nil {
+	if caller.EndpointErr != nil {
 		return serverFailed(store.OutcomeUnreachable, caller.EndpointErr.Error())
 	}
 	if ctx.Err() != nil {
 		return Result{Outcome: store.OutcomeUnreachable}
 	}
-	x := &exchange{Request: request, sink: sink}
+	x := &exchange{Request: request, sink: sink, endpoint: caller.Endpoint}
 	var toolsChanged func()
 	if x.notifier = newNotifier(&x.Request, sink); x.notifier != nil {
 		toolsChanged = x.notifier.toolsChanged
@@ -63,20 +64,49 @@ func (r *Relay) Forward(ctx context.Context, request Request, sink Sink) Result 
 	if !calls.Listens {
 		defer time.AfterFunc(caller.Timeout(), func() { cancel(errTimeout) }).Stop()
 	}
+	var status int
+	var err error
+	if caller.Unconnected() == "" {
+		status, err = x.relay(sending)
+	}
+	// The credential may have turned out just now to be lost.
+	if why := caller.Unconnected(); status == 0 && why != "" && (err == nil || upstream.NeverSent(err)) {
+		if calls.AskForWork() {
+			return Result{store.OutcomeUnreachable, mcp.Errorf(mcp.CodeDenied, "%s", why), http.StatusOK}
+		}
+		err = x.answerUnconnected(sending)
+	}
+	if t := x.inspector.translation; t != nil {
+		defer t.cancelAbandoned(ctx)
+	}
+	switch cause := context.Cause(sending); {
+	case errors.Is(cause, access.ErrReplaced) && x.notifier != nil:
+		x.notifier.sendLast()
+		return Result{Outcome: store.OutcomeUnknown} // the client reconnects
+	case err != nil:
+		return x.explain(err, cause)
+	case refusesCredentials(status):
+		// Passed on, it would make the client think that its own token is bad.
+		return serverFailed(store.OutcomeUpstreamError, x.explainRefusal(status))
+	case status >= http.StatusMultipleChoices:
+		return Result{Outcome: store.OutcomeUpstreamError, Status: status}
+	}
+	return Result{Outcome: store.OutcomeUnknown}
+}
+
+// relay sends the request and passes the reply on. status is the server's, or zero if it gave none.
+func (x *exchange) relay(ctx context.Context) (status int, err error) {
 	header := x.serverHeaders()
 	if x.Trace != nil {
 		defer x.Trace(header)()
 	}
-
-	response, err := x.send(sending, header)
-	r.recordAnyFailure(sending, &x.Request, response, err)
-	if err != nil {
-		return x.explain(err, context.Cause(sending))
+	response, err := x.send(ctx, header)
+	if x.inspector.relay.recordAnyFailure(ctx, &x.Request, response, err); err != nil {
+		return 0, err
 	}
 	defer response.Body.Close()
-	if status := response.StatusCode; status == http.StatusUnauthorized || status == http.StatusForbidden {
-		// Passed on, it would make the client think that its own token is bad.
-		return serverFailed(store.OutcomeUpstreamError, fmt.Sprintf("it answered %d to Toolgate's credentials, which an administrator must check", status))
+	if refusesCredentials(response.StatusCode) {
+		return response.StatusCode, nil
 	}
 	x.keepCookies(response)
 	if x.replacesRefusal(response.StatusCode) {
@@ -86,43 +116,65 @@ func (r *Relay) Forward(ctx context.Context, request Request, sink Sink) Result 
 	}
 	if errors.Is(err, errNoSubscription) {
 		response.Body.Close()
-		err = x.notifier.listenAlone(sending)
+		err = x.notifier.listenAlone(ctx)
 	}
-	if err != nil {
-		return x.explain(err, context.Cause(sending))
+	return response.StatusCode, err
+}
+
+func refusesCredentials(status int) bool {
+	return status == http.StatusUnauthorized || status == http.StatusForbidden
+}
+
+func (x *exchange) explainRefusal(status int) string {
+	if caller := x.Calls.Caller; caller.Personal {
+		return fmt.Sprintf("it answered %d to your own account, which you can connect again at %s if it should have access", status, caller.ConnectURL)
 	}
-	if response.StatusCode >= http.StatusMultipleChoices {
-		return Result{Outcome: store.OutcomeUpstreamError, Status: response.StatusCode}
-	}
-	return Result{Outcome: store.OutcomeUnknown}
+	return fmt.Sprintf("it answered %d to Toolgate's credentials, which an administrator must check", status)
 }
 
 func (x *exchange) send(ctx context.Context, header http.Header) (*http.Response, error) {
-	var body io.Reader
-	if ticket := x.Calls.Sole(); ticket != nil {
-		body = bytes.NewReader(ticket.Raw)
-	} else if x.Calls.Batch {
-		texts := make([]mcp.Value, len(x.Calls.Tickets))
-		for i, ticket := range x.Calls.Tickets {
-			texts[i] = ticket.Raw
-		}
-		body = bytes.NewReader(mcp.Array(texts))
+	if x.AsClient {
+		return x.sendAsClient(ctx, header)
 	}
-	request, err := http.NewRequestWithContext(ctx, x.Method, "", body)
+	return x.do(ctx, x.Method, header, x.body())
+}
+
+// body is nil for a request that has none.
+func (x *exchange) body() []byte {
+	if ticket := x.Calls.Sole(); ticket != nil {
+		return ticket.Raw
+	} else if !x.Calls.Batch {
+		return nil
+	}
+	texts := make([]mcp.Value, len(x.Calls.Tickets))
+	for i, ticket := range x.Calls.Tickets {
+		texts[i] = ticket.Raw
+	}
+	return mcp.Array(texts)
+}
+
+func (x *exchange) do(ctx context.Context, method string, header http.Header, body []byte) (*http.Response, error) {
+	var content io.Reader
+	if body != nil {
+		content = bytes.NewReader(body)
+	}
+	request, err := http.NewRequestWithContext(ctx, method, "", content)
 	if err != nil {
 		return nil, err
 	}
-	endpoint := x.Calls.Caller.Endpoint
-	request.URL, request.Header = endpoint.URL, header // the URL has been parsed already
-	return endpoint.Do(request)
+	request.URL, request.Header = x.endpoint.URL, header // the URL has been parsed already
+	return x.endpoint.Do(request)
 }
 
 // explain says why the exchange ended early, with err. cause is why it was cancelled, if it was.
 func (x *exchange) explain(err, cause error) Result {
 	caller := x.Calls.Caller
+	handshake, unopened := errors.AsType[*handshakeError](err)
 	switch {
-	case upstream.NeverSent(err):
-		return serverFailed(store.OutcomeUnreachable, caller.Endpoint.Explain(err))
+	case unopened && refusesCredentials(handshake.status):
+		return serverFailed(store.OutcomeUnreachable, x.explainRefusal(handshake.status))
+	case unopened || upstream.NeverSent(err):
+		return serverFailed(store.OutcomeUnreachable, x.endpoint.Explain(err))
 	case errors.Is(cause, http.ErrServerClosed):
 		return Result{store.OutcomeUnknown, abandoned, http.StatusServiceUnavailable}
 	case x.inspector.ctx.Err() != nil || errors.Is(err, errClientGone):
@@ -139,6 +191,8 @@ func (x *exchange) explain(err, cause error) Result {
 		return Result{store.OutcomeUnknown, unmarked, http.StatusServiceUnavailable}
 	case streaming && (x.Calls.Listens || errors.Is(err, errResumable)):
 		return Result{Outcome: store.OutcomeUnknown} // the client reconnects
+	case x.endpoint == nil:
+		return Result{store.OutcomeCancelled, CannotCheck, http.StatusServiceUnavailable}
 	}
 	// The error may quote the reply that could not be read.
 	masker := redact.Masker{Kinds: x.Calls.RulesForText().Redact, InTransit: true}

@@ -18,6 +18,8 @@ type inspector struct {
 	*Request
 	relay    *Relay
 	notifier *notifier
+	// translation is nil unless the gateway is the server's client.
+	translation *translation
 	// acknowledged says that the client's subscription, if it is for tools, is being acknowledged.
 	acknowledged bool
 	// beginning is that of the large message that is being inspected without its bulk, if the log wants it.
@@ -58,6 +60,11 @@ func (in *inspector) inspectMessage(text mcp.Value) (mcp.Value, error) {
 	fair.ForBytes(in.Calls.Caller.OrgID, len(text), func() { message, err = in.parse(text) })
 	if err != nil {
 		return nil, err
+	}
+	if in.translation != nil {
+		if passes := in.translation.restore(message); !passes {
+			return nil, nil
+		}
 	}
 	var answered *admit.Ticket
 	for _, ticket := range in.Calls.Tickets {

@@ -22,7 +22,7 @@ type largeMessage struct {
 	beginning []byte
 }
 
-// openLarge returns nil unless the exchange awaits one call's result, and the policies mask no result.
+// openLarge returns nil unless the exchange awaits one call's result, under its own id, and the policies mask no result.
 // A message's id may come last, so until then it could be the result of any call.
 func (x *exchange) openLarge(body *fair.Reader) *largeMessage {
 	m, calls := &largeMessage{x: x, body: body}, x.Calls
@@ -34,7 +34,7 @@ func (x *exchange) openLarge(body *fair.Reader) *largeMessage {
 	default:
 		return nil
 	}
-	if m.rules.Redact|calls.StrictestRules().Redact != 0 {
+	if t := x.inspector.translation; t != nil && t.id != nil || m.rules.Redact|calls.StrictestRules().Redact != 0 {
 		return nil
 	}
 	m.streamer.Out = writerFunc(m.sendPart)

@@ -37,6 +37,12 @@ func newNotifier(request *Request, sink Sink) *notifier {
 // toolsChanged never waits. Changes that come while the client is slow share one notification.
 func (n *notifier) toolsChanged() { n.update(func() { n.due = true }) }
 
+// sendLast tells of a change at once, as the stream is about to end.
+func (n *notifier) sendLast() {
+	n.sink.BeginStream()
+	_ = n.sink.SendEvent(mcp.Event{Data: mcp.ToolsChanged(n.subscription)}) // a client that has gone needs no telling
+}
+
 func (n *notifier) start() { n.update(func() { n.started = true }) }
 
 func (n *notifier) update(change func()) {

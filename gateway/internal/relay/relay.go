@@ -51,6 +51,8 @@ type Request struct {
 	Revision mcp.Revision
 	Calls    *admit.Calls
 	Handles  *handle.Codec
+	// AsClient has the gateway be the server's client: it keeps the server's session, and speaks its revision.
+	AsClient bool
 	// ProgressSent is how often the gateway reported progress itself, while it held the call.
 	ProgressSent int
 	// Trace, if it is set, opens a span and names it in the headers that the server gets.

@@ -44,22 +44,26 @@ func (x *exchange) relayReply(response *http.Response) error {
 	if streaming := x.sink.Commit(); !streaming {
 		x.passHeadersToClient(response.Header)
 	}
-	media, _, _ := strings.Cut(response.Header.Get("Content-Type"), ";")
-	switch status, isStream := response.StatusCode, strings.EqualFold(strings.TrimSpace(media), mcp.MediaSSE); {
+	switch status := response.StatusCode; {
 	case status >= http.StatusMultipleChoices:
 		return x.relayHTTPError(status, body)
 	case x.Method == http.MethodDelete:
 		x.sink.Respond(status)
-	case x.Method == http.MethodGet && !isStream:
+	case x.Method == http.MethodGet && !isStream(response):
 		x.sink.Respond(http.StatusMethodNotAllowed) // the server has no stream to offer
 	case x.Method == http.MethodPost && len(x.Calls.Awaited()) == 0:
 		x.sink.Respond(http.StatusAccepted)
-	case isStream:
+	case isStream(response):
 		return x.relayStream(body)
 	default:
 		return x.relayJSON(response, body)
 	}
 	return nil
+}
+
+func isStream(response *http.Response) bool {
+	media, _, _ := strings.Cut(response.Header.Get("Content-Type"), ";")
+	return strings.EqualFold(strings.TrimSpace(media), mcp.MediaSSE)
 }
 
 var spareBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
@@ -146,7 +150,9 @@ func (x *exchange) relayStream(body *fair.Reader) error {
 		if err != nil {
 			return x.streamEnded(err, resumable)
 		}
-		if len(event.ID) > 0 {
+		if x.AsClient && x.Handles.Session.ID == "" {
+			event.ID = nil // the client has no session in which to resume
+		} else if len(event.ID) > 0 {
 			event.ID, resumable = x.Handles.WrapEvent(event.ID, x.Calls.RulesForHandles()), true
 		}
 		if err := x.relayEvent(event, large); err != nil {

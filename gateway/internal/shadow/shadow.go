@@ -43,7 +43,7 @@ type Live struct {
 	MarksSet  []policy.Mark
 	// Masked is what the policy masks in the arguments.
 	Masked policy.Sensitive
-	// Refusal is set if a guardrail's limit or outside check refused the call, as it would under any policy.
+	// Refusal is set if a guardrail's limit, an outside check or the lack of a credential refused the call, as it would under any policy.
 	Refusal *judge.Verdict
 }
 

@@ -1,0 +1,210 @@
+package relay
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/toolgate/toolgate/gateway/internal/handle"
+	"github.com/toolgate/toolgate/internal/mcp"
+	"github.com/toolgate/toolgate/internal/upstream"
+)
+
+const (
+	handshakeTimeout = 30 * time.Second
+	maxGreetingBytes = 1 << 20
+	noticeTimeout    = 5 * time.Second
+)
+
+var acceptsBoth = []string{mcp.MediaJSON + ", " + mcp.MediaSSE}
+
+// handshakeError says that the gateway could not open a session, so the call was never sent.
+type handshakeError struct {
+	// status is the server's, if it answered.
+	status int
+	cause  error
+}
+
+func (e *handshakeError) Error() string { return e.cause.Error() }
+func (e *handshakeError) Unwrap() error { return e.cause }
+
+// serverSession is the gateway's own, and how it was found in Redis.
+type serverSession struct {
+	handle.ServerSession
+	wrapped string
+}
+
+// sendAsClient sends the request in the gateway's own session with the server. It opens that at the
+// first request that needs it, and again if the server has forgotten it.
+func (x *exchange) sendAsClient(ctx context.Context, header http.Header) (*http.Response, error) {
+	ticket := x.Calls.Sole()
+	if x.Revision.Stateless() && mcp.Revision(x.Calls.Caller.Server.ProtocolVersion).Stateless() {
+		return x.sendIn(ctx, serverSession{ServerSession: handle.ServerSession{Revision: string(x.Revision)}}, header)
+	}
+	if ticket != nil && ticket.Method == mcp.MethodInitialize {
+		return x.sendHandshake(ctx, header)
+	}
+	for again := false; ; again = true {
+		session, found := x.findSession()
+		if !found && (x.Method == http.MethodDelete || x.Method == http.MethodPost && len(x.Calls.Awaited()) == 0) {
+			return emptyResponse(http.StatusAccepted), nil // it is about a session that does not exist
+		} else if !found {
+			var err error
+			if session, err = x.openSession(ctx, session.wrapped); err != nil {
+				return nil, err
+			}
+		}
+		response, err := x.sendIn(ctx, session, header)
+		if x.Method == http.MethodDelete {
+			x.Calls.ForgetServerSession(session.wrapped)
+		}
+		if err != nil || again || session.ID == "" || !hasForgotten(response) {
+			return response, err
+		}
+		_ = response.Body.Close()
+		x.Calls.ForgetServerSession(session.wrapped)
+	}
+}
+
+func (x *exchange) findSession() (session serverSession, found bool) {
+	session.wrapped = x.Calls.ServerSession()
+	session.ServerSession, found = x.Handles.OpenServerSession(session.wrapped)
+	return session, found
+}
+
+// hasForgotten reports whether the server turned a request away for its session, and so did not run it.
+// Many say so with 400, where the specification has 404.
+func hasForgotten(response *http.Response) bool {
+	if response.StatusCode != http.StatusBadRequest {
+		return response.StatusCode == http.StatusNotFound
+	}
+	text, _ := io.ReadAll(io.LimitReader(response.Body, 1<<10))
+	response.Body = struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewReader(text), response.Body), response.Body}
+	lower := strings.ToLower(string(text))
+	return strings.Contains(lower, "session id") || strings.Contains(lower, "session not found") || strings.Contains(lower, "not initialized")
+}
+
+func emptyResponse(status int) *http.Response {
+	return &http.Response{StatusCode: status, Header: http.Header{}, Body: http.NoBody}
+}
+
+// sendHandshake passes on the client's own initialize, and keeps the session that it begins.
+func (x *exchange) sendHandshake(ctx context.Context, header http.Header) (*http.Response, error) {
+	header.Del(mcp.HeaderSession)
+	response, err := x.do(ctx, x.Method, header, x.body())
+	if err == nil && response.StatusCode == http.StatusOK {
+		x.Calls.SaveServerSession("", x.Handles.WrapServerSession(sessionOf(response, "")))
+		response.Header.Set(mcp.HeaderSession, x.Handles.Session.ID)
+	}
+	return response, err
+}
+
+// sessionOf takes no revision for a session in which the client names that itself.
+func sessionOf(response *http.Response, revision string) handle.ServerSession {
+	return handle.ServerSession{ID: response.Header.Get(mcp.HeaderSession), Revision: revision, Cookies: mergeCookies("", response.Cookies())}
+}
+
+func (x *exchange) openSession(ctx context.Context, unreadable string) (session serverSession, _ error) {
+	opened, refusal := x.initialize(ctx)
+	revision := x.Calls.Caller.Server.ProtocolVersion
+	if refusal != nil && mcp.Revision(revision).Stateless() && refusesHandshakes(refusal.status) {
+		opened = handle.ServerSession{Revision: revision}
+	} else if refusal != nil {
+		return session, refusal
+	}
+	session.wrapped = x.Calls.SaveServerSession(unreadable, x.Handles.WrapServerSession(opened))
+	var readable bool
+	if session.ServerSession, readable = x.Handles.OpenServerSession(session.wrapped); !readable {
+		session.ServerSession = opened
+	} else if session.ID != opened.ID && opened.ID != "" {
+		go x.notify(opened, http.MethodDelete, nil) // another request was quicker
+	}
+	return session, nil
+}
+
+func refusesHandshakes(status int) bool {
+	return status == http.StatusOK || status == http.StatusBadRequest || status == http.StatusNotFound
+}
+
+func (x *exchange) initialize(ctx context.Context) (none handle.ServerSession, _ *handshakeError) {
+	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
+	defer cancel()
+	id, asked, capabilities := mcp.String("toolgate-initialize"), mcp.Revision20251125, mcp.Value("{}")
+	if client := x.Handles.Session.Client; client != nil {
+		asked, capabilities = mcp.Revision(client.Revision), mcp.Value(client.Capabilities)
+	}
+	response, err := x.do(ctx, http.MethodPost, sessionHeaders(none, nil), mcp.Initialize(id, asked, capabilities))
+	if err != nil {
+		return none, &handshakeError{cause: err}
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return none, &handshakeError{response.StatusCode, errors.New(x.endpoint.ExplainStatus(response.StatusCode))}
+	}
+	greeting, err := readResponse(response, id)
+	if err != nil {
+		return none, &handshakeError{cause: fmt.Errorf("its handshake cannot be read (%w)", err)}
+	}
+	session := sessionOf(response, greeting.Result.Text("protocolVersion"))
+	if greeting.Failed || len(session.Revision) != len(asked) || mcp.Revision(session.Revision).Stateless() {
+		return none, &handshakeError{response.StatusCode, errors.New("it refused the handshake")}
+	}
+	x.notify(session, http.MethodPost, mcp.Initialized())
+	return session, nil
+}
+
+// readResponse finds the response to one of the gateway's own requests.
+func readResponse(response *http.Response, id mcp.Value) (*mcp.ServerMessage, error) {
+	if err := upstream.Decompress(response); err != nil {
+		return nil, err
+	}
+	body := io.LimitReader(response.Body, maxGreetingBytes)
+	if !isStream(response) {
+		text, err := io.ReadAll(body)
+		if err != nil {
+			return nil, err
+		}
+		return mcp.ParseServerMessage(text)
+	}
+	for events := mcp.NewEventReader(body, maxGreetingBytes); ; {
+		event, err := events.Next()
+		if err != nil {
+			return nil, err
+		}
+		if message, err := mcp.ParseServerMessage(event.Data); err == nil && message.Answers(id) {
+			return message, nil
+		}
+	}
+}
+
+// notify sends what needs no answer. It touches nothing of the exchange that changes, so it may outlive that.
+func (x *exchange) notify(session handle.ServerSession, method string, message mcp.Value) {
+	ctx, cancel := context.WithTimeout(context.Background(), noticeTimeout)
+	defer cancel()
+	if response, err := x.do(ctx, method, sessionHeaders(session, nil), message); err == nil {
+		_ = response.Body.Close()
+	}
+}
+
+// sessionHeaders returns the client's headers, which may be nil, as they are sent in a server's session.
+func sessionHeaders(session handle.ServerSession, client http.Header) http.Header {
+	header := http.Header{"User-Agent": userAgent, "Accept-Encoding": uncompressed, "Content-Type": jsonType}
+	maps.Copy(header, client)
+	delete(header, mcp.HeaderSession)
+	header["Accept"] = acceptsBoth
+	for name, value := range map[string]string{mcp.HeaderSession: session.ID, mcp.HeaderRevision: session.Revision, "Cookie": session.Cookies} {
+		if value != "" {
+			header[name] = []string{value}
+		}
+	}
+	return header
+}
