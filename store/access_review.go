@@ -30,9 +30,15 @@ type CallerFilter struct {
 // holds none but could make one is listed as that grant would be, with no ids or names. The list passes
 // the limit only to give all of its last agent's grants.
 func (tx *Tx) CallersToReview(ctx context.Context, server Server, filter CallerFilter, limit int) ([]Access, error) {
+	// Postgres would spend longer compiling this than running it.
+	if err := exec(ctx, tx.conn, `SET LOCAL jit = off`); err != nil {
+		return nil, err
+	}
 	// OFFSET 0 keeps each step on its index, whatever the statistics say, and the people in order.
-	const held = `FROM agents a CROSS JOIN LATERAL (SELECT * FROM grants WHERE agent_id = a.id OFFSET 0) g
-		WHERE a.org_id = $1 AND coalesce(a.owner_id, a.org_id) = coalesce(m.user_id, $1) AND g.server_id = $2 AND g.revoked_at IS NULL`
+	const held = `FROM (
+			SELECT * FROM agents WHERE owner_id = m.user_id
+			UNION ALL SELECT * FROM agents WHERE m.user_id IS NULL AND owner_id IS NULL AND org_id = $1 OFFSET 0) a
+		CROSS JOIN LATERAL (SELECT * FROM grants WHERE agent_id = a.id OFFSET 0) g WHERE a.org_id = $1 AND g.server_id = $2 AND g.revoked_at IS NULL`
 	const unexpired = ` AND (g.expires_at IS NULL OR g.expires_at > now())`
 	return many[Access](ctx, tx.conn, `
 		SELECT $1::uuid AS org_id, $2::uuid AS server_id, $3::text AS server_slug, m.user_id AS owner_id, m.email AS owner, m.groups, caller.*,

@@ -95,6 +95,6 @@ func (tx *Tx) OwnerPaused(ctx context.Context, owner, server uuid.UUID) (bool, e
 }
 
 func ownerPaused(owner, server string) string {
-	return `EXISTS (SELECT FROM agents a WHERE org_id = $1 AND owner_id = ` + owner + ` AND (paused OR
+	return `EXISTS (SELECT FROM (SELECT * FROM agents WHERE owner_id = ` + owner + ` OFFSET 0) a WHERE org_id = $1 AND (paused OR
 		EXISTS (SELECT FROM grants g WHERE g.agent_id = a.id AND g.server_id = ` + server + ` AND g.paused AND g.revoked_at IS NULL OFFSET 0)) OFFSET 0)`
 }
