@@ -21,4 +21,5 @@ func connectionRoutes(public, rs routes) {
 	handleDelete(rs, serverPath+"/connection", "Disconnect a server", func(ctx context.Context, in *InServer) error {
 		return org(ctx).Connections.Disconnect(ctx, in.Server)
 	})
+	personalAccountRoutes(rs.tagged("Personal accounts"))
 }

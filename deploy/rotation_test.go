@@ -23,6 +23,7 @@ type secrets struct {
 	stack.Tenant
 	authority          *oauthserver.Server
 	withOAuth, withKey stack.Agent
+	asPerson           stack.Agent
 	keyed              *stack.Upstream
 }
 
@@ -34,6 +35,11 @@ func keepSecrets(t *testing.T, s *stack.Stack) secrets {
 	protected.Expect(http.StatusOK, "POST /connection", `{"grant_type": "client_credentials", `+oauthClient+`}`)
 	protected.Expect(http.StatusOK, "POST /connection", `{`+oauthClient+`}`).Says("sign_in_url")
 	k.withOAuth = protected.Agent(stack.AllowAll)
+	k.Register(k.authority.URL, stack.Fields{"credentials": "personal"}).Expect(http.StatusOK, "PUT /personal-client", `{`+oauthClient+`}`)
+	personal := k.Register(k.keyed.URL, stack.Fields{"credentials": "personal"})
+	personal.Open(stack.Fields{"policy_id": personal.Policy(stack.AllowAll).ID})
+	personal.Expect(http.StatusOK, "PUT /my-credential", `{"headers": {"X-Person": "three"}}`)
+	k.asPerson = k.Connect(personal)
 	return k
 }
 
@@ -42,6 +48,7 @@ func (k secrets) stillOpen(t *testing.T, team stack.Team) {
 	t.Helper()
 	k.authority.Expire()
 	k.withOAuth.Call("run", "").Says("done")
+	k.asPerson.Call("run", "").Says("done")
 	k.withKey.Call("run", "").Says("done")
 	if calls := k.keyed.Seen("tools/call"); calls[len(calls)-1].Header.Get("X-Server")+calls[len(calls)-1].Header.Get("X-Grant") != "onetwo" {
 		t.Error("the credentials did not reach the server")

@@ -65,6 +65,8 @@ type Decision struct {
 	Shadow        *ShadowVerdict  `json:"shadow,omitempty" doc:"What the grant's shadow policy would have done. It arrives a moment after the call"`
 	Written       uint64          `json:"-"` // the transaction that last wrote the row
 
+	ResultWithheld bool `json:"result_withheld,omitempty" db:"-" doc:"The call was made with its owner's own account, so only they are shown its result"`
+
 	// Current names, filled in on reading; empty for what has been deleted.
 	ServerSlug    string `json:"server_slug,omitempty"`
 	ServerName    string `json:"server_name,omitempty"`

@@ -21,6 +21,7 @@ var (
 	// A renewal writes its new tokens only over the value that it read, so that must stay until it ends.
 	SealedConnections = SealedTable{"server_connections", "id", "server_id,", "(locked_until IS NULL OR locked_until < now())"}
 	SealedPersonal    = SealedTable{"personal_credentials", "id", "server_id, user_id,", SealedConnections.idle}
+	SealedClients     = SealedTable{"personal_clients", "id", "server_id,", "true"}
 	SealedSignIns     = SealedTable{"server_sign_ins", "server_id", "server_id, user_id, state_hash,", "true"}
 	SealedWebhooks    = SealedTable{"webhooks", "id", "", "true"}
 	SealedProviders   = SealedTable{"identity_providers", "org_id", "", "true"}

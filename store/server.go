@@ -89,14 +89,22 @@ type Server struct {
 	CACertificate string            `json:"ca_certificate" doc:"Further authorities to trust for this server, as PEM"`
 	OAuthIssuer   string            `json:"oauth_issuer" db:"oauth_issuer" doc:"Set while the server answers 401 and names this authorisation server: connect it"`
 	Connection    *ServerConnection `json:"connection,omitempty" doc:"Toolgate's OAuth authorisation at the server"`
+
+	PersonalClient  *PersonalClient `json:"personal_client,omitempty" doc:"The OAuth client with which people connect their own accounts"`
+	AccountCount    int             `json:"account_count,omitempty" doc:"How many people have connected their own account"`
+	CatalogueReader string          `json:"catalogue_reader,omitempty" doc:"The admin whose account lists its tools, while it has no credential of its own"`
 }
+
+// HasOwnCredential reports whether the server itself has headers or an OAuth connection.
+func (s Server) HasOwnCredential() bool { return len(s.HeaderNames) > 0 || s.Connection != nil }
 
 // Personal reports whether each person has their own account at the server.
 func (s Server) Personal() bool { return s.Credentials == PersonalCredentials }
 
 // NeedsSignIn reports whether the server asks for OAuth, and has been given no key in its place.
+// A personal one never does: its people sign in.
 func (s Server) NeedsSignIn() bool {
-	return s.OAuthIssuer != "" && (len(s.HeaderNames) == 0 || s.Connection != nil)
+	return !s.Personal() && s.OAuthIssuer != "" && (len(s.HeaderNames) == 0 || s.Connection != nil)
 }
 
 const serverColumns = `id, org_id, slug, name, url, bridge_token_hash, on_change, log_arguments, log_results, credentials, send_identity, timeout_seconds, pass_headers,
@@ -106,6 +114,9 @@ const serverColumns = `id, org_id, slug, name, url, bridge_token_hash, on_change
 const selectServers = `
 	SELECT ` + serverColumns + `, s.bridge_token_hash IS NOT NULL AS bridge,
 		(SELECT to_json(c) FROM (SELECT ` + connectionColumns + ` FROM server_connections WHERE server_id = s.id) c) AS connection,
+		(SELECT to_json(c) FROM (SELECT ` + personalClientColumns + ` FROM personal_clients WHERE server_id = s.id) c) AS personal_client,
+		(SELECT count(*) FROM personal_credentials WHERE server_id = s.id) AS account_count,
+		coalesce((SELECT u.email FROM personal_credentials c JOIN users u ON u.id = c.user_id WHERE c.server_id = s.id AND c.reads_catalogue), '') AS catalogue_reader,
 		coalesce((SELECT header_names FROM credentials WHERE server_id = s.id AND grant_id IS NULL), '{}') AS header_names,
 		(SELECT count(*) FROM tools WHERE server_id = s.id AND status <> 'removed') AS tool_count,
 		(SELECT count(*) FROM tools WHERE server_id = s.id AND status IN ('new', 'changed')) AS review_count,

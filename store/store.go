@@ -112,6 +112,8 @@ func (db *DB) Ping(ctx context.Context) error { return db.pool.Ping(ctx) }
 type Tx struct {
 	conn pgx.Tx
 	org  uuid.UUID
+	// deleted are the connections that it has deleted and that may still work at their providers.
+	deleted []DeletedConnection
 }
 
 // InOrg runs work in a transaction that sees one organisation, and commits if it returns nil.

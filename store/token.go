@@ -34,3 +34,9 @@ func (tx *Tx) RetireTokens(ctx context.Context, grant uuid.UUID, overlap time.Du
 	return exec(ctx, tx.conn, `
 		DELETE FROM tokens WHERE org_id = $1 AND grant_id = $2 AND `+fixedToken+` AND expires_at <= now()`, tx.org, grant)
 }
+
+// OwnerHoldsToken reports whether a grant's present fixed token was shown to its agent's owner.
+func (tx *Tx) OwnerHoldsToken(ctx context.Context, g Grant) (bool, error) {
+	return scalar[bool](ctx, tx.conn, `SELECT EXISTS (
+		SELECT FROM tokens WHERE org_id = $1 AND grant_id = $2 AND `+fixedToken+` AND (expires_at IS NULL OR bounded) AND obtained_by = $3)`, tx.org, g.ID, g.OwnerID)
+}

@@ -114,5 +114,13 @@ func connectAgent(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.render(connectedAgentView(r, connected))
+	var servers []uuid.UUID
+	for _, grant := range connected.Grants {
+		if grant.OwnerID != nil {
+			servers = append(servers, grant.ServerID)
+		}
+	}
+	// The tokens must be shown whatever else fails.
+	accounts, _ := accountsToConnect(r.Context(), r.org, servers...)
+	return r.render(connectedAgentView(r, connected, accounts))
 }

@@ -40,7 +40,8 @@ func bridgeCommand(url, token, source string) string {
 }
 
 func createBridgedServer(r *request) error {
-	issued, err := r.org.Servers.Create(r.Context(), control.ServerInput{Name: new(r.PostFormValue("name")), Bridge: true, Once: true})
+	issued, err := r.org.Servers.Create(r.Context(), control.ServerInput{Name: new(r.PostFormValue("name")), Bridge: true, Once: true,
+		Credentials: changedChoice[store.Credentials](r, "credentials")})
 	if exists, ok := errors.AsType[control.ExistsError](err); ok {
 		return r.redirect(r.orgURL("servers", exists.ID.String(), "bridge"), "This server is registered already. If its command is lost, get a new one.")
 	}
@@ -67,8 +68,12 @@ func (r *request) showBridgeToken(issued control.IssuedServer, err error) error 
 
 // bridgeTokenEffect says what ends when a server gets a new bridge token.
 func bridgeTokenEffect(server store.Server) string {
+	var accounts string
+	if server.AccountCount > 0 {
+		accounts = " This also deletes " + accountsAt(server) + "."
+	}
 	if server.Bridge {
-		return "The present token stops working. A bridge that uses it is disconnected, and calls fail until you run the new command."
+		return "The present token stops working. A bridge that uses it is disconnected, and calls fail until you run the new command." + accounts
 	}
 	lost := "Its URL, " + server.URL
 	if len(server.HeaderNames) > 0 {
@@ -77,7 +82,7 @@ func bridgeTokenEffect(server store.Server) string {
 	if server.Connection != nil {
 		lost += ", its OAuth sign-in"
 	}
-	return lost + ", and any credentials of its grants will be deleted. Calls fail until the bridge connects. Its policies and grants stay."
+	return lost + ", and any credentials of its grants will be deleted. Calls fail until the bridge connects. Its policies and grants stay." + accounts
 }
 
 func onLoopback(address string) bool {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/upstream/oauth"
+	"github.com/toolgate/toolgate/store"
 	"github.com/toolgate/toolgate/web/ui"
 )
 
@@ -23,6 +24,20 @@ var clientAuthOptions = []ui.Option{
 	{Value: "", Label: "As saved, or as the authorisation server says"},
 	{Value: oauth.SecretInHeader, Label: "In a header (client_secret_basic)"},
 	{Value: oauth.SecretInBody, Label: "In the body (client_secret_post)"},
+}
+
+func connectionSummary(server store.Server) string {
+	if server.Personal() {
+		return "A sign-in for the server itself only reads its tools. No call is made with it."
+	}
+	return "Toolgate can sign in to the server and keep its tokens fresh. Agents never see them."
+}
+
+func leaveSummary(server store.Server) string {
+	if server.Personal() {
+		return "The account that you choose only reads the server's tools."
+	}
+	return "Agents will act as the account that you choose, within their policies."
 }
 
 func connectPage(r *request) error { return r.render(connectView(r)) }
@@ -41,16 +56,21 @@ func (r *request) expectedIssuer() string {
 	return r.server.OAuthIssuer
 }
 
-func connectServer(r *request) error {
+func connectionInput(r *request) (control.ConnectionInput, error) {
 	parameters, err := control.ParseConnectionParameters(r.PostFormValue("parameters"))
-	if err != nil {
-		return err
-	}
-	start, err := r.org.Connections.Connect(r.Context(), r.server.Slug, control.ConnectionInput{
+	return control.ConnectionInput{
 		GrantType: r.PostFormValue("grant_type"), Issuer: r.PostFormValue("issuer"), Scopes: strings.Fields(r.PostFormValue("scopes")),
 		ClientID: r.PostFormValue("client_id"), ClientSecret: r.PostFormValue("client_secret"), ClientAuthMethod: r.PostFormValue("client_auth_method"),
 		Parameters: parameters, Register: r.PostFormValue("register") != "",
-	})
+	}, err
+}
+
+func connectServer(r *request) error {
+	in, err := connectionInput(r)
+	if err != nil {
+		return err
+	}
+	start, err := r.org.Connections.Connect(r.Context(), r.server.Slug, in)
 	if err != nil || start.SignInURL == "" {
 		return r.redirectOnSuccess(err, r.serverURL(), "Server connected.")
 	}
@@ -92,6 +112,9 @@ func finishServerSignIn(r *request) (err error) {
 		// The code must not travel on in the address of the sign-in page.
 		r.URL.RawQuery = ""
 		return err
+	}
+	if server, personal := control.PersonalSignIn(r.FormValue("state")); personal {
+		return finishOwnSignIn(r, server)
 	}
 	r.server, err = r.org.Connections.FinishSignIn(r.Context(), r.URL.Query(), r.cookie(browserCookie))
 	if err == nil || r.server.Slug == "" {

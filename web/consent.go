@@ -38,9 +38,13 @@ func consentPage(r *request) error {
 			return err
 		}
 	}
+	accounts, err := accountsToConnect(r.Context(), consent.Org, consent.Server.ID)
+	if err != nil {
+		return err
+	}
 	// Browsers hold every redirect after a form to form-action, even those that the client's own site makes.
 	r.w.Header().Set("Content-Security-Policy", strings.Replace(contentPolicy, "form-action 'self'", "form-action 'self' https: http: "+consent.Redirect.Scheme+":", 1))
-	return r.render(consentView(r, consent, choices, admins))
+	return r.render(consentView(r, consent, choices, admins, accounts))
 }
 
 func grantChoices(r *request, consent *control.Consent) (choices []ui.Option, _ error) {

@@ -115,7 +115,11 @@ func grantPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.render(grantView(r, grant, policies, shadow, usageView(r, grant, usage.Items, unread), clients))
+	ownerHoldsToken, err := r.org.Grants.OwnerHoldsToken(r.Context(), grant)
+	if err != nil {
+		return err
+	}
+	return r.render(grantView(r, grant, ownerHoldsToken, policies, shadow, usageView(r, grant, usage.Items, unread), clients))
 }
 
 func grantInput(r *request) (control.GrantInput, error) {

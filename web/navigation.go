@@ -39,6 +39,7 @@ var dailySections = []section{
 	{"", "Overview", ui.IconOverview, control.View},
 	{"servers", "Servers", ui.IconServer, control.View},
 	{"connect-agent", "Connect", ui.IconPlug, control.ConnectAgents},
+	{"accounts", "Your accounts", ui.IconKey, control.ConnectAgents},
 	{"agents", "Agents", ui.IconAgent, control.ViewOwn},
 	{"approvals", "Approvals", ui.IconCheck, control.ViewOwn},
 	{"decisions", "Decisions", ui.IconActivity, control.ViewOwn},

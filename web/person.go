@@ -19,6 +19,7 @@ type person struct {
 	calls   store.List[store.Decision]
 	// These are for an admin.
 	holdings    store.Holdings
+	accounts    []store.PersonalAccount
 	otherGroups []ui.Option
 }
 
@@ -58,6 +59,9 @@ func personPage(r *request) (err error) {
 		return r.render(personView(r, p))
 	}
 	if p.holdings, err = r.org.Members.Holdings(ctx, user); err != nil {
+		return err
+	}
+	if p.accounts, err = accountsOf(ctx, r.org, p.ID); err != nil {
 		return err
 	}
 	groups, err := allGroups(r)

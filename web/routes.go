@@ -6,8 +6,10 @@ import (
 
 // A path's {org} and {server} are looked up, as the signed-in person, before its handler runs.
 const (
-	orgPath     = "/orgs/{org}"
-	serverPath  = orgPath + "/servers/{server}"
+	orgPath    = "/orgs/{org}"
+	serverPath = orgPath + "/servers/{server}"
+	// accountPath is not looked up, since a person may still have an account at a server that they cannot see.
+	accountPath = orgPath + "/servers/{server_id}/account"
 	webhookPath = orgPath + "/webhooks/{webhook}"
 )
 
@@ -69,6 +71,12 @@ func (s *site) routes() {
 	s.action(serverPath+"/disconnect", disconnectServer)
 	s.page(orgPath+"/connect", redirectToSignIn)
 	s.page(control.ConnectionCallbackPath, finishServerSignIn)
+	s.page(orgPath+"/accounts", ownAccountsPage)
+	s.form(accountPath, ownAccountPage, connectOwnAccount)
+	s.action(accountPath+"/disconnect", disconnectOwnAccount)
+	s.form(serverPath+"/personal-client", personalClientPage, setPersonalClient)
+	s.action(serverPath+"/personal-client/remove", removePersonalClient)
+	s.action(serverPath+"/catalogue-reader", changeCatalogueReader)
 
 	s.page(serverPath, redirectMembers("agents", toolsPage))
 	s.action(serverPath+"/tools/pause", pauseTool)

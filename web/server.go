@@ -71,6 +71,7 @@ func serverInput(r *request) (control.ServerInput, error) {
 	headers, err := parseHeaders(r.PostFormValue("headers"))
 	return control.ServerInput{
 		Name: r.changed("name"), URL: r.changed("url"), Headers: headers, CACertificate: r.changed("ca_certificate"),
+		Credentials: changedChoice[store.Credentials](r, "credentials"),
 	}, err
 }
 
@@ -119,6 +120,9 @@ func (r *request) movesToAnotherHost() bool {
 func updateServer(r *request) error {
 	if r.movesToAnotherHost() && r.PostFormValue("confirm_move") == "" {
 		return invalid("Nothing is saved yet. Moving to another host clears the server's credentials and sign-in, and those of its grants. To go on, tick the box below and save again.")
+	}
+	if r.dropsAccounts() && r.PostFormValue("confirm_accounts") == "" {
+		return invalid("Nothing is saved yet. This change deletes %s, which only they can connect again. To go on, tick the box below and save again.", accountsAt(r.server))
 	}
 	in, err := serverInput(r)
 	if err != nil {

@@ -31,6 +31,7 @@ var sealedKinds = []sealedKind{
 	{store.SealedCredentials, upstream.ResealCredential},
 	{store.SealedConnections, upstream.ResealConnection},
 	{store.SealedPersonal, upstream.ResealPersonal},
+	{store.SealedClients, upstream.ResealClient},
 	{store.SealedSignIns, upstream.ResealSignIn},
 	{store.SealedWebhooks, webhook.Reseal},
 	{store.SealedProviders, control.ResealProvider},

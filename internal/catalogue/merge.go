@@ -17,6 +17,8 @@ type toolUpdate struct {
 	tools []mcp.Tool
 	// whole is set for a sync, which alone can show that a tool is gone.
 	whole bool
+	// personal says that the list was fetched with one person's own credential.
+	personal bool
 }
 
 // merge returns the entries that differ once the catalogue has taken the list in.

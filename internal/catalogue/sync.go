@@ -49,47 +49,49 @@ func NewSyncer(db *store.DB, upstreams *upstream.Pool, log *slog.Logger, changed
 // Sync reads a server's catalogue and records it. A server that cannot be read is no error here:
 // the cause goes into its status, and its catalogue stays as it was.
 func (s *Syncer) Sync(ctx context.Context, orgID, serverID uuid.UUID) error {
-	var org store.Organisation
-	var asked store.Server
-	credentials, err := store.InTx(ctx, s.db, orgID, func(tx *store.Tx) (_ []store.Credential, err error) {
-		if org, err = tx.Organisation(ctx); err != nil {
-			return nil, err
-		}
-		if asked, err = tx.Server(ctx, serverID.String()); err != nil {
-			return nil, err
-		}
-		return tx.Credentials(ctx, serverID, nil)
-	})
+	from, err := store.InTx(ctx, s.db, orgID, func(tx *store.Tx) (source, error) { return loadSource(ctx, tx, serverID) })
 	if err != nil {
 		return err
 	}
 	held := &reservation{pool: &s.memory, org: orgID}
 	defer held.release()
-	listing, issuer, failure := s.list(ctx, org.Slug, asked, credentials, held)
+	listing, issuer, failure := s.list(ctx, from, held)
 
-	in, leftOut := toolUpdate{whole: failure == nil}, ""
+	in, leftOut := toolUpdate{whole: failure == nil, personal: from.lent != nil}, ""
 	if failure == nil {
 		fair.CPU.Run(orgID, func() { in.tools, leftOut = parseTools(listing.Tools) })
 	}
 	return s.update(ctx, orgID, serverID, in, func(tx *store.Tx, server store.Server, merged mergedTools) (bool, error) {
-		if server.URL != asked.URL {
+		if server.URL != from.server.URL {
 			return false, nil // it moved meanwhile, so this listing is another server's
 		}
 		if err := tx.SetOAuthIssuer(ctx, serverID, issuer); err != nil {
 			return false, err
+		}
+		if reason := from.awaitedAccount(failure); reason != "" {
+			if server.Status, server.StatusDetail = store.ServerOK, reason; server.SyncedAt == nil {
+				server.Status = store.ServerPending
+			}
+			return false, tx.RecordSync(ctx, server, maxSyncBackoff, syncEvery)
 		}
 		if failure != nil {
 			server.Status, server.StatusDetail, server.QuietSyncs = store.ServerFailed, store.CleanText(failure.Error(), 500), server.QuietSyncs+1
 			return false, tx.RecordSync(ctx, server, syncBackoff(server), retryEvery)
 		}
 		server.Status, server.StatusDetail = store.ServerOK, leftOut
+		// The names of prompts and resources may be the person's own.
+		if !in.personal {
+			if err := tx.SaveOffers(ctx, serverID, listing.Offers); err != nil {
+				return false, err
+			}
+		}
 		return saveListing(ctx, tx, server, listing, merged)
 	})
 }
 
 // list also returns the issuer of a server that wants an OAuth sign-in.
-func (s *Syncer) list(ctx context.Context, orgSlug string, server store.Server, credentials []store.Credential, held *reservation) (_ upstream.Listing, issuer string, _ error) {
-	endpoint, err := s.upstreams.Endpoint(orgSlug, server, credentials)
+func (s *Syncer) list(ctx context.Context, from source, held *reservation) (_ upstream.Listing, issuer string, _ error) {
+	endpoint, err := from.endpoint(s.upstreams)
 	if err != nil {
 		return upstream.Listing{}, "", err
 	}
@@ -97,7 +99,7 @@ func (s *Syncer) list(ctx context.Context, orgSlug string, server store.Server, 
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 	listing, err := endpoint.List(ctx)
-	if _, unauthorised := errors.AsType[upstream.UnauthorisedError](err); !unauthorised || server.Bridge {
+	if _, unauthorised := errors.AsType[upstream.UnauthorisedError](err); !unauthorised || from.server.Bridge {
 		return listing, "", err
 	}
 	provider, undiscovered := endpoint.Discover(ctx, "")
@@ -107,7 +109,7 @@ func (s *Syncer) list(ctx context.Context, orgSlug string, server store.Server, 
 		return listing, "", err
 	}
 	// Many servers take either a key or a sign-in. Whoever gave a key must hear that it was refused.
-	if !endpoint.SendsKey() {
+	if !endpoint.SendsKey() && !from.reliesOnAccount() {
 		err = errors.New("the server answered 401 Unauthorized and asks for an OAuth sign-in; an admin must connect it")
 	}
 	return listing, provider.Issuer, err
@@ -127,9 +129,6 @@ func parseTools(definitions []mcp.Value) (tools []mcp.Tool, leftOut string) {
 func saveListing(ctx context.Context, tx *store.Tx, server store.Server, listing upstream.Listing, merged mergedTools) (bool, error) {
 	changed, err := merged.save(ctx, tx, server)
 	if err != nil {
-		return false, err
-	}
-	if err := tx.SaveOffers(ctx, server.ID, listing.Offers); err != nil {
 		return false, err
 	}
 	if err := tx.ClearOutdatedFailure(ctx, server.ID); err != nil {

@@ -41,7 +41,7 @@ type ConnectionInput struct {
 type ConnectionStart struct {
 	Issuer    string   `json:"issuer"`
 	Scopes    []string `json:"scopes"`
-	SignInURL string   `json:"sign_in_url,omitempty" doc:"Open this in a browser, as the same admin, within 10 minutes. Absent if the server is now connected"`
+	SignInURL string   `json:"sign_in_url,omitempty" doc:"Open this in a browser, as the same person, within 10 minutes. Absent if the server is now connected"`
 }
 
 // ClientDocument is how this installation presents itself to servers' authorisation servers.
@@ -59,11 +59,13 @@ type openedServer struct {
 	endpoint *upstream.Endpoint
 	// authorisation is the present authorisation, if there is one that can be opened.
 	authorisation oauth.Authorisation
+	// clientLost says that a client that Toolgate registered may be gone.
+	clientLost bool
 }
 
 func (c Connections) open(ctx context.Context, ref string) (openedServer, error) {
 	return readIn(ctx, c.org, ManageServers, ref, func(tx *store.Tx, server store.Server) (openedServer, error) {
-		found := openedServer{Server: server}
+		found := openedServer{Server: server, clientLost: server.Connection.Lost()}
 		credentials, err := tx.Credentials(ctx, server.ID, nil)
 		if err != nil {
 			return found, err
@@ -110,32 +112,64 @@ func (c Connections) Connect(ctx context.Context, ref string, in ConnectionInput
 	if err != nil {
 		return start, err
 	}
+	plan, err := c.plan(ctx, server, in)
+	if err != nil {
+		return start, err
+	}
+	if plan.granted != nil {
+		return plan.start(), c.save(ctx, server.Server, *plan.granted)
+	}
+	start, row, err := c.signInFor(plan, server.ID, c.org.ID.String()+"."+rand.Text())
+	if err != nil {
+		return start, err
+	}
+	_, err = read(ctx, c.org, ManageServers, func(tx *store.Tx) (struct{}, error) {
+		return struct{}{}, tx.BeginServerSignIn(ctx, row, serverSignInLifetime)
+	})
+	return start, err
+}
+
+// connectionPlan is where, as which client and for what Toolgate asks for access.
+type connectionPlan struct {
+	provider oauth.Provider
+	self     oauth.ClientMetadata
+	client   oauth.Client
+	scopes   []string
+	// granted is set for client credentials, which need no sign-in.
+	granted *oauth.Authorisation
+}
+
+func (p connectionPlan) start() ConnectionStart {
+	return ConnectionStart{Issuer: p.provider.Issuer, Scopes: p.scopes}
+}
+
+func (c Connections) plan(ctx context.Context, server openedServer, in ConnectionInput) (plan connectionPlan, _ error) {
 	typed := oauth.Client{ID: strings.TrimSpace(in.ClientID), Secret: strings.TrimSpace(in.ClientSecret), Manual: true}
 	unattended := in.GrantType == oauth.ClientCredentials
 	switch {
 	case !unattended && in.GrantType != "" && in.GrantType != oauth.AuthorizationCode:
-		return start, invalid("grant_type", "The grant type must be authorization_code or client_credentials.")
+		return plan, invalid("grant_type", "The grant type must be authorization_code or client_credentials.")
 	case typed.ID == "" && typed.Secret != "":
-		return start, invalid("client_id", "A client secret needs its client ID.")
+		return plan, invalid("client_id", "A client secret needs its client ID.")
 	case unattended && typed.Secret == "" && (typed.ID != "" || !server.authorisation.Client.Manual):
-		return start, invalid("client_secret", "Client credentials need a client ID and its secret.")
+		return plan, invalid("client_secret", "Client credentials need a client ID and its secret.")
 	case !slices.Contains([]string{"", oauth.SecretInHeader, oauth.SecretInBody}, in.ClientAuthMethod):
-		return start, invalid("client_auth_method", "The method must be client_secret_basic or client_secret_post.")
+		return plan, invalid("client_auth_method", "The method must be client_secret_basic or client_secret_post.")
 	}
 	if err := oauth.Parameters(in.Parameters).Check(); err != nil {
-		return start, invalidBecause("parameters", err)
+		return plan, invalidBecause("parameters", err)
 	}
 	provider, err := server.discover(ctx, in)
 	if err == nil && !unattended {
 		err = provider.CheckSignIn(c.org.service.ClientDocument())
 	}
 	if err != nil {
-		return start, notConnected(err)
+		return plan, notConnected(err)
 	}
 	known := server.authorisation.Client
 	if typed.Issuer = provider.Issuer; typed.ID != "" {
 		known = typed
-	} else if server.Connection.Lost() && !known.Manual {
+	} else if server.clientLost && !known.Manual {
 		known = oauth.Client{} // the registration may be what was lost
 	}
 	if known.Manual {
@@ -147,20 +181,17 @@ func (c Connections) Connect(ctx context.Context, ref string, in ConnectionInput
 	}
 	client, err := server.endpoint.OAuth().ChooseClient(ctx, provider, self, known)
 	if err != nil {
-		return start, notConnected(err)
+		return plan, notConnected(err)
 	}
-	scopes := chooseScopes(in.Scopes, provider, server.Connection)
+	plan = connectionPlan{provider: provider, self: self, client: client, scopes: chooseScopes(in.Scopes, provider, server.Connection)}
 	if unattended {
-		granted, err := server.endpoint.OAuth().Renew(ctx, provider.Authorisation(oauth.ClientCredentials, client, scopes))
+		granted, err := server.endpoint.OAuth().Renew(ctx, provider.Authorisation(oauth.ClientCredentials, client, plan.scopes))
 		if err != nil {
-			return start, notConnected(err)
+			return plan, notConnected(err)
 		}
-		return ConnectionStart{Issuer: provider.Issuer, Scopes: scopes}, c.save(ctx, server.Server, granted)
+		plan.granted = &granted
 	}
-	state := c.org.ID.String() + "." + rand.Text()
-	signIn := provider.SignIn(self, client, scopes, state)
-	start = ConnectionStart{provider.Issuer, signIn.Scopes, c.org.service.publicAddress("/orgs/"+c.org.Slug+"/connect?") + url.Values{"state": {state}}.Encode()}
-	return start, c.beginSignIn(ctx, server.Server, state, signIn)
+	return plan, nil
 }
 
 // notConnected passes on a cause that may open with a URL, so cannot be capitalised.

@@ -19,19 +19,26 @@ const serverSignInLifetime = 10 * time.Minute
 
 var errNoServerSignIn = invalid("state", "This sign-in has expired, has been used, or was begun by another person or in another browser. Connect again from the server's page.")
 
-func (c Connections) beginSignIn(ctx context.Context, server store.Server, state string, signIn oauth.SignIn) error {
+// signInFor returns where to send the caller, and the row to keep until they are back.
+func (c Connections) signInFor(plan connectionPlan, server uuid.UUID, state string) (start ConnectionStart, row store.ServerSignIn, err error) {
 	if err := c.org.Who.requirePerson(); err != nil {
-		return err
+		return start, row, err
 	}
-	hash := sha256.Sum256([]byte(state))
-	row, err := upstream.SealSignIn(c.org.service.keys, store.ServerSignIn{ServerID: server.ID, UserID: c.org.Who.User.ID, StateHash: hash[:]}, signIn)
-	if err != nil {
-		return err
-	}
-	_, err = read(ctx, c.org, ManageServers, func(tx *store.Tx) (struct{}, error) {
-		return struct{}{}, tx.BeginServerSignIn(ctx, row, serverSignInLifetime)
-	})
-	return err
+	signIn, hash := plan.provider.SignIn(plan.self, plan.client, plan.scopes, state), sha256.Sum256([]byte(state))
+	row, err = upstream.SealSignIn(c.org.service.keys, store.ServerSignIn{ServerID: server, UserID: c.org.Who.User.ID, StateHash: hash[:]}, signIn)
+	address := c.org.service.publicAddress("/orgs/"+c.org.Slug+"/connect?") + url.Values{"state": {state}}.Encode()
+	return ConnectionStart{plan.provider.Issuer, signIn.Scopes, address}, row, err
+}
+
+// personalState is the middle of the state of a sign-in to a person's own account, and is followed by the
+// server's id. The sealed sign-in is bound to the whole state, so neither kind can pass for the other.
+const personalState = ".own."
+
+// PersonalSignIn returns the server's id, if the state is that of a sign-in to a person's own account.
+func PersonalSignIn(state string) (server string, personal bool) {
+	_, rest, personal := strings.Cut(state, personalState)
+	server, _, _ = strings.Cut(rest, ".")
+	return server, personal
 }
 
 // ServerSignInOrg enters the organisation in which a sign-in's state was made.
@@ -48,7 +55,11 @@ type signInQuery func(tx *store.Tx, ctx context.Context, user uuid.UUID, stateHa
 
 func (c Connections) findSignIn(ctx context.Context, query signInQuery, state, browser string) (server uuid.UUID, _ oauth.SignIn, _ error) {
 	stateHash, browserHash := sha256.Sum256([]byte(state)), sha256.Sum256([]byte(browser))
-	row, err := read(ctx, c.org, ManageServers, func(tx *store.Tx) (store.ServerSignIn, error) {
+	need := ManageServers
+	if _, personal := PersonalSignIn(state); personal {
+		need = ConnectAgents
+	}
+	row, err := read(ctx, c.org, need, func(tx *store.Tx) (store.ServerSignIn, error) {
 		return query(tx, ctx, c.org.Who.User.ID, stateHash[:], browserHash[:])
 	})
 	if errors.Is(err, errNotFound) {
@@ -70,6 +81,9 @@ func (c Connections) BindSignIn(ctx context.Context, state, browser string) (str
 // FinishSignIn takes the authorisation server's answer, once. It returns the server wherever
 // that is known, even with an error.
 func (c Connections) FinishSignIn(ctx context.Context, answer url.Values, browser string) (store.Server, error) {
+	if _, personal := PersonalSignIn(answer.Get("state")); personal {
+		return store.Server{}, errNoServerSignIn
+	}
 	serverID, signIn, err := c.findSignIn(ctx, (*store.Tx).TakeServerSignIn, answer.Get("state"), browser)
 	if err != nil {
 		return store.Server{}, err

@@ -51,12 +51,13 @@ func confine(asked, self uuid.UUID) uuid.UUID {
 	return self
 }
 
-// redact keeps a shadow's verdict from those who may not read the policy behind it.
+// redact keeps a shadow's verdict from those who may not read the policy behind it, and the result of a call
+// made with a person's own account from everyone else.
 func (d Decisions) redact(decision store.Decision) store.Decision {
 	if !d.org.Can(View) {
 		decision.Shadow = nil
 	}
-	return decision
+	return decision.ShownTo(d.org.self())
 }
 
 // List returns the decision log, newest first.

@@ -80,6 +80,11 @@ func (g Grants) Get(ctx context.Context, serverRef, id string) (store.Grant, err
 	})
 }
 
+// OwnerHoldsToken reports whether a grant's present token was obtained by its owner, and so acts as them.
+func (g Grants) OwnerHoldsToken(ctx context.Context, grant store.Grant) (bool, error) {
+	return read(ctx, g.org, ViewOwn, func(tx *store.Tx) (bool, error) { return tx.OwnerHoldsToken(ctx, grant) })
+}
+
 // Update changes a grant's settings.
 func (g Grants) Update(ctx context.Context, serverRef, id string, in GrantInput) (store.Grant, error) {
 	return changeIn(ctx, g.org, ConnectAgents, "grant.update", serverRef, func(tx *store.Tx, server store.Server) (done edit[store.Grant], _ error) {

@@ -31,9 +31,10 @@ type Org struct {
 	AccessReview   AccessReview
 
 	// Servers.
-	Servers     Servers
-	Connections Connections
-	Tools       Tools
+	Servers          Servers
+	Connections      Connections
+	PersonalAccounts PersonalAccounts
+	Tools            Tools
 
 	// Policies.
 	Policies   Policies
@@ -60,6 +61,7 @@ func newOrg(service *Service, who Identity, membership store.Membership) *Org {
 	o.Policies, o.Guardrails, o.Shadows, o.Replays, o.Counters = Policies{org: o}, Guardrails{o}, Shadows{o}, Replays{o}, Counters{o}
 	o.Approvals, o.Decisions, o.Changes, o.Webhooks = Approvals{o}, Decisions{o}, Changes{o}, Webhooks{o}
 	o.Trusts, o.AccessReview = Trusts{o}, AccessReview{o}
+	o.PersonalAccounts = PersonalAccounts{o}
 	o.SCIMToken = SCIMToken{o}
 	return o
 }

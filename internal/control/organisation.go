@@ -88,6 +88,7 @@ func (s *Service) CanCreateOrganisation(ctx context.Context, who Identity) (bool
 
 // Delete removes the organisation and all its data, its logs too. People keep their accounts.
 func (o *Org) Delete(ctx context.Context) error {
+	var deleted []store.DeletedConnection
 	version, err := read(ctx, o, ManageOrg, func(tx *store.Tx) (store.OrgVersion, error) {
 		version, err := tx.BeginChange(ctx)
 		if err != nil {
@@ -97,6 +98,10 @@ func (o *Org) Delete(ctx context.Context) error {
 		if err := o.confirmRole(ctx, tx); err != nil {
 			return version, err
 		}
+		if err := tx.DeletePersonalCredentials(ctx, store.PersonalFilter{}); err != nil {
+			return version, err
+		}
+		deleted = tx.DeletedConnections()
 		if err := tx.DeleteOrganisation(ctx); err != nil {
 			return version, err
 		}
@@ -104,6 +109,7 @@ func (o *Org) Delete(ctx context.Context) error {
 	})
 	if err == nil {
 		o.service.changed(version)
+		o.service.revokeSoon(ctx, o.ID, deleted)
 		_ = o.service.rebuilder.Forget(context.WithoutCancel(ctx), o.ID) // failing that, one small key stays
 	}
 	return err

@@ -68,11 +68,16 @@ func applyRights(ctx context.Context, tx *store.Tx, by Identity, users ...uuid.U
 	if err := tx.RevokeOwnerGrants(ctx, cannotConnect...); err != nil {
 		return err
 	}
+	if len(cannotConnect) > 0 {
+		if err := tx.DeletePersonalCredentials(ctx, store.PersonalFilter{UserIDs: cannotConnect}); err != nil {
+			return err
+		}
+	}
 	return tx.FollowOpenings(ctx, nil, changed)
 }
 
 // endAdminRights ends a person's API keys and invitations, the clients that they let use others' grants,
-// and the grants that only an admin could make.
+// the reading of catalogues with their accounts, and the grants that only an admin could make.
 func endAdminRights(ctx context.Context, tx *store.Tx, by Identity, user uuid.UUID) error {
 	if left, err := tx.AdminEmails(ctx, 1); err != nil {
 		return err
@@ -94,6 +99,9 @@ func endAdminRights(ctx context.Context, tx *store.Tx, by Identity, user uuid.UU
 		return err
 	}
 	if err := tx.EndAuthorisationsForOthers(ctx, user); err != nil {
+		return err
+	}
+	if err := tx.EndCatalogueReading(ctx, user); err != nil {
 		return err
 	}
 	return tx.LimitToOpenings(ctx, user)

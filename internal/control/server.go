@@ -102,7 +102,7 @@ func (s Servers) Update(ctx context.Context, ref string, in ServerInput) (store.
 	server, err := changeIn(ctx, s.org, ManageServers, "server.update", ref, func(tx *store.Tx, before store.Server) (edit[store.Server], error) {
 		done, err := s.save(ctx, tx, before, in)
 		done.before = &before
-		moved = err == nil && (done.after.URL != before.URL || done.after.CACertificate != before.CACertificate)
+		moved = err == nil && (!sameDestination(before, *done.after) || done.after.Credentials != before.Credentials)
 		return done, err
 	})
 	if err != nil || (!moved && in.Headers == nil) {
@@ -127,6 +127,9 @@ func (s Servers) Sync(ctx context.Context, ref string) (store.Server, error) {
 // Delete removes a server with its policies and grants. Its calls stay in the log.
 func (s Servers) Delete(ctx context.Context, ref string) error {
 	_, err := changeIn(ctx, s.org, ManageServers, "server.delete", ref, func(tx *store.Tx, server store.Server) (edit[store.Server], error) {
+		if err := dropAccounts(ctx, tx, server.ID); err != nil {
+			return edit[store.Server]{}, err
+		}
 		return edit[store.Server]{id: server.ID, name: server.Name, before: &server}, tx.DeleteServer(ctx, server.ID)
 	})
 	return err

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"bytes"
 	"context"
 	"strings"
 
@@ -51,6 +52,12 @@ func (s Servers) save(ctx context.Context, tx *store.Tx, before store.Server, in
 			return done, err
 		}
 	}
+	// This comes first, so that they are revoked under the old settings.
+	if before.Personal() && (!server.Personal() || !sameDestination(before, server)) {
+		if err := dropAccounts(ctx, tx, server.ID); err != nil {
+			return done, err
+		}
+	}
 	if err := tx.UpdateServer(ctx, server); err != nil {
 		return done, err
 	}
@@ -68,7 +75,7 @@ func (s Servers) save(ctx context.Context, tx *store.Tx, before store.Server, in
 			return done, err
 		}
 	}
-	if server.URL != before.URL || in.Headers != nil {
+	if server.URL != before.URL || in.Headers != nil || server.Credentials != before.Credentials {
 		if err := tx.ClearFailure(ctx, server.ID); err != nil {
 			return done, err
 		}
@@ -128,6 +135,19 @@ func (in ServerInput) applyTo(server store.Server) (_ store.Server, err error) {
 		return server, nil
 	}
 	return server, invalid("on_change", "on_change is %q; it must be keep, block or accept.", server.OnChange)
+}
+
+// sameDestination reports whether the same parties, and no others, can read what is sent to both servers.
+func sameDestination(a, b store.Server) bool {
+	return a.URL == b.URL && a.CACertificate == b.CACertificate && bytes.Equal(a.BridgeTokenHash, b.BridgeTokenHash)
+}
+
+// dropAccounts deletes everyone's own credentials for a server, their sign-ins, and the client for those.
+func dropAccounts(ctx context.Context, tx *store.Tx, server uuid.UUID) error {
+	if err := tx.DeletePersonalCredentials(ctx, store.PersonalFilter{ServerID: &server}); err != nil {
+		return err
+	}
+	return tx.ReplacePersonalClient(ctx, server, nil)
 }
 
 // MoveClearsCredentials reports whether a server that moves between these URLs loses its credentials, and its grants theirs.

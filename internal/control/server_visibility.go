@@ -47,7 +47,7 @@ func (s Servers) redact(server store.Server) store.Server {
 	}
 	return store.Server{
 		ID: server.ID, OrgID: server.OrgID, Slug: server.Slug, Name: server.Name, Paused: server.Paused, Status: server.Status, OnChange: server.OnChange,
-		TimeoutSeconds: server.TimeoutSeconds, ToolCount: server.ToolCount, CreatedAt: server.CreatedAt, HeaderNames: []string{}, PassHeaders: []string{},
+		Credentials: server.Credentials, TimeoutSeconds: server.TimeoutSeconds, ToolCount: server.ToolCount, CreatedAt: server.CreatedAt, HeaderNames: []string{}, PassHeaders: []string{},
 	}
 }
 

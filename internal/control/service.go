@@ -48,6 +48,8 @@ type Service struct {
 	scans         fair.Pool
 	exports       fair.Pool
 	exchanges     fair.Pool
+	unrevoked     fair.Pool
+	revocations   fair.Pool
 	tails         tails
 	outbox        *mail.Outbox
 	changed       func(store.OrgVersion)
@@ -77,6 +79,7 @@ func New(deps Dependencies) *Service {
 		Gate: fair.NewGate(), scans: fair.Pool{Capacity: scansAtOnce, PerOrg: 1}, exports: fair.Pool{Capacity: max(2, fair.Memory()/8/exportBytes)},
 		tails:     tails{streams: fair.Pool{Capacity: fair.Memory() / 8 / tailBytes, PerOrg: maxTails}},
 		exchanges: fair.Pool{Capacity: exchangesAtOnce, PerOrg: 2},
+		unrevoked: fair.Pool{Capacity: revocationBytes}, revocations: fair.Pool{Capacity: revocationsAtOnce, PerOrg: 2},
 		upstreams: deps.Upstreams, bridges: deps.Bridges, catalogues: deps.Catalogues,
 		counters: deps.Counters, marks: deps.Marks, rebuilder: deps.Rebuilder, changed: deps.Changed, outbox: deps.Outbox}
 	s.Accounts, s.SignOn, s.OAuth = Accounts{s}, SignOn{s}, OAuth{s}

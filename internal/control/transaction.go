@@ -71,6 +71,7 @@ var errUnchanged = errors.New("nothing has changed")
 // commit makes a change, records it and announces it, all or nothing. It returns the thing as it now is.
 func commit[T any](ctx context.Context, s *Service, org uuid.UUID, who Identity, action string, apply func(*store.Tx) (edit[T], error)) (result T, _ error) {
 	var done edit[T]
+	var deleted []store.DeletedConnection
 	version, err := store.InChange(ctx, s.db, org, func(tx *store.Tx) (store.OrgVersion, error) {
 		version, err := tx.BeginChange(ctx)
 		if err != nil {
@@ -79,10 +80,12 @@ func commit[T any](ctx context.Context, s *Service, org uuid.UUID, who Identity,
 		if done, err = apply(tx); err != nil {
 			return version, err
 		}
+		deleted = tx.DeletedConnections()
 		return version, logChange(ctx, tx, who, action, done)
 	})
 	if err == nil {
 		s.changed(version)
+		s.revokeSoon(ctx, org, deleted)
 	} else if !errors.Is(err, errUnchanged) {
 		return result, explain(err)
 	}

@@ -68,6 +68,20 @@ func connectionRow(server uuid.UUID, c store.ServerConnection) string {
 	return fmt.Sprint("server_connections/", c.ID, "/", server)
 }
 
+// SealClient keeps an authorisation that has no tokens as the client for people's sign-ins at a server.
+func SealClient(keys *secret.Keyring, server uuid.UUID, a oauth.Authorisation) (c store.PersonalClient, err error) {
+	c = store.PersonalClient{ID: store.NewID(), Issuer: a.Client.Issuer, ClientID: a.Client.ID, Scopes: a.Scopes}
+	c.Sealed, err = seal(keys, a, clientRow(server, c.ID))
+	return c, err
+}
+
+// OpenClient reverses [SealClient].
+func OpenClient(keys *secret.Keyring, server uuid.UUID, c store.PersonalClient) (oauth.Authorisation, error) {
+	return open[oauth.Authorisation](keys, c.Sealed, clientRow(server, c.ID))
+}
+
+func clientRow(server, id uuid.UUID) string { return fmt.Sprint("personal_clients/", id, "/", server) }
+
 // SealSignIn fills in a row's sealed part.
 func SealSignIn(keys *secret.Keyring, row store.ServerSignIn, s oauth.SignIn) (_ store.ServerSignIn, err error) {
 	row.Sealed, err = seal(keys, s, signInRow(row))

@@ -24,3 +24,8 @@ func ResealPersonal(keys *secret.Keyring, v store.SealedValue) ([]byte, error) {
 func ResealSignIn(keys *secret.Keyring, v store.SealedValue) ([]byte, error) {
 	return keys.Reseal(v.Sealed, signInRow(store.ServerSignIn{ServerID: v.ServerID, UserID: v.UserID, StateHash: v.StateHash}))
 }
+
+// ResealClient returns the client for people's sign-ins under the ring's first key.
+func ResealClient(keys *secret.Keyring, v store.SealedValue) ([]byte, error) {
+	return keys.Reseal(v.Sealed, clientRow(v.ServerID, v.ID))
+}

@@ -66,12 +66,12 @@ func (c *Calls) loggedResult(result []byte, also policy.Sensitive) (logged json.
 	}
 	result = result[:min(len(result), audit.ResultWindow)]
 	if caller.Server.LogArguments == store.LogHash {
-		return json.RawMessage(mcp.String(c.admitter.Keys.LogHash(caller.OrgID, result)))
+		return store.StoredResult(json.RawMessage(mcp.String(c.admitter.Keys.LogHash(caller.OrgID, result))), caller.Personal)
 	}
 	fair.ForBytes(caller.OrgID, len(result), func() {
 		logged = audit.MaskResult([]byte(caller.Endpoint.RedactSecrets(string(result))), also)
 	})
-	return logged
+	return store.StoredResult(logged, caller.Personal)
 }
 
 // maskedInLog is what the policies keep out of the call's row, besides secrets.

@@ -52,13 +52,15 @@ type Server struct {
 	codes    map[string]url.Values
 	access   map[string]bool
 	refresh  map[string]bool
+	// accounts says who signed in for each token, where the sign-in named them with login_hint.
+	accounts map[string]string
 }
 
 // Protect serves mcp at /v1/mcp to holders of a token. Every token starts with "secret-".
 func Protect(t testing.TB, mcp http.Handler) *Server {
 	s := &Server{
 		t: t, counts: map[string]int{}, secrets: map[string]string{ClientID: ClientSecret},
-		codes: map[string]url.Values{}, access: map[string]bool{}, refresh: map[string]bool{},
+		codes: map[string]url.Values{}, access: map[string]bool{}, refresh: map[string]bool{}, accounts: map[string]string{},
 	}
 	authority := httptest.NewServer(http.HandlerFunc(s.serveAuthority))
 	resource := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -93,6 +95,24 @@ func (s *Server) Set(change func(*Settings)) {
 
 // Expire ends every access token.
 func (s *Server) Expire() { s.Set(func(*Settings) { clear(s.access) }) }
+
+// Account is who the token in a request's header was issued for.
+func (s *Server) Account(header http.Header) (name string) {
+	s.Set(func(*Settings) { name = s.accounts[strings.TrimPrefix(header.Get("Authorization"), "Bearer ")] })
+	return name
+}
+
+// Revoke ends an account's tokens, as its holder might at the provider.
+func (s *Server) Revoke(account string) { s.Set(func(*Settings) { s.revoke(account) }) }
+
+func (s *Server) revoke(account string) {
+	maps.DeleteFunc(s.access, func(token string, _ bool) bool { return s.accounts[token] == account })
+	for token := range s.refresh {
+		if account != "" && s.accounts[token] == account {
+			s.refresh[token] = false
+		}
+	}
+}
 
 // RefreshTokens returns those that have yet to be used.
 func (s *Server) RefreshTokens() (tokens []string) {
@@ -151,7 +171,9 @@ func (s *Server) serveAuthority(w http.ResponseWriter, r *http.Request) {
 		s.token(w, r)
 	case "/revoke":
 		s.require(s.refresh[r.PostFormValue("token")] || s.access[r.PostFormValue("token")], "a live token to revoke")
-		clear(s.access)
+		account := s.accounts[r.PostFormValue("token")]
+		s.counts["revoked "+account]++
+		s.revoke(account)
 	case "/favicon.ico":
 	default:
 		http.NotFound(w, r)
@@ -181,13 +203,18 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) {
 	if want, known := s.secrets[id]; secret != want || !known && !strings.HasPrefix(id, "https://") {
 		failure = "invalid_client"
 	}
+	if live, known := s.refresh[r.PostFormValue("refresh_token")]; known && !live {
+		failure = "invalid_grant"
+	}
 	if failure != "" {
 		answer(w, http.StatusBadRequest, map[string]any{"error": failure, "error_description": r.PostFormValue("refresh_token")})
 		return
 	}
+	account := s.accounts[r.PostFormValue("refresh_token")]
 	switch grant {
 	case "authorization_code":
 		asked := s.codes[r.PostFormValue("code")]
+		account = asked.Get("login_hint")
 		delete(s.codes, r.PostFormValue("code"))
 		s.require(asked.Get("code_challenge") == oauth2.S256ChallengeFromVerifier(r.PostFormValue("code_verifier")), "an unused code with its verifier")
 		s.require(asked.Get("client_id") == id && asked.Get("redirect_uri") == r.PostFormValue("redirect_uri"), "the code's client and redirect URI")
@@ -198,7 +225,7 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) {
 		s.require(grant == "client_credentials" && basic, "a known grant type")
 	}
 	access, refresh := "secret-"+rand.Text(), "secret-"+rand.Text()
-	s.access[access] = true
+	s.access[access], s.accounts[access], s.accounts[refresh] = true, account, account
 	issued := map[string]any{"access_token": access, "token_type": "bearer", "expires_in": s.settings.Lifetime}
 	if grant != "client_credentials" {
 		s.refresh[refresh], issued["refresh_token"] = true, refresh
