@@ -68,6 +68,7 @@ func mount(r chi.Router, service *control.Service, log *slog.Logger) *huma.OpenA
 		keyRoutes(org.tagged("API keys"))
 		serverRoutes(org.tagged("Servers"))
 		connectionRoutes(public.tagged("Servers"), org.tagged("Servers"))
+		identityKeyRoutes(public.tagged("Servers"))
 		toolRoutes(org.tagged("Tools"))
 		ruleRoutes(org.tagged("Tools"))
 		attackRoutes(public.tagged("Attack patterns"))

@@ -173,7 +173,7 @@ var routeCases = []routeCase{
 // The routes that belong to no organisation, and whether each needs a token.
 var otherRoutes = map[string]bool{
 	"POST /auth/signup": false, "POST /auth/login": false, "POST /invitations/signup": false,
-	"GET /oauth-client.json": false, "GET /attacks": false, "GET /attacks/{id}": false,
+	"GET /oauth-client.json": false, "GET /attacks": false, "GET /attacks/{id}": false, "GET " + orgPath + "/jwks.json": false,
 	"GET /auth/me": true, "POST /auth/password": true, "DELETE /auth/session": true, "DELETE /auth/sessions": true,
 	"POST /auth/password-reset": false, "POST /auth/password-reset/confirm": false, "POST /auth/verification": true, "POST /auth/verification/confirm": true,
 	"GET /orgs": true, "POST /orgs": true, "POST /invitations/accept": true,

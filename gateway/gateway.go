@@ -71,7 +71,7 @@ func New(deps Dependencies) *Gateway {
 		buffers: &fair.Pool{Capacity: fair.Memory() / 5},
 	}
 	g.callers = access.NewCache(access.Dependencies{
-		DB: deps.DB, Keys: deps.Keys, Upstreams: deps.Upstreams, Rebuilder: deps.Limits, Telemetry: deps.Telemetry,
+		DB: deps.DB, Keys: deps.Keys, Upstreams: deps.Upstreams, Lister: deps.Catalogues, Rebuilder: deps.Limits, Telemetry: deps.Telemetry,
 		GatewayURL: deps.Config.GatewayURL, PublicURL: deps.Config.PublicURL, MaxStale: deps.Config.MaxStale,
 	})
 	g.watcher = access.NewWatcher(g.callers)

@@ -35,6 +35,7 @@ type Access struct {
 	// themselves, so that it may act as them.
 	TokenExpiresAt  *time.Time
 	ObtainedByOwner bool
+	EmailVerified   bool
 }
 
 const (
@@ -60,6 +61,7 @@ func (tx *Tx) Access(ctx context.Context, grant uuid.UUID) (Access, error) {
 // AccessByToken is [Tx.Access] for the grant that the token with this hash opens.
 func (tx *Tx) AccessByToken(ctx context.Context, hash []byte) (Access, error) {
 	return one[Access](ctx, tx.conn, accessColumns+`, t.expires_at AS token_expires_at,
+		coalesce((SELECT email_verified FROM members WHERE org_id = g.org_id AND user_id = a.owner_id), false) AS email_verified,
 		coalesce(a.owner_id = coalesce(t.obtained_by, (SELECT user_id FROM authorisations WHERE id = t.authorisation_id)), false) AS obtained_by_owner`+accessTables+
 		`JOIN tokens t ON t.grant_id = g.id WHERE g.org_id = $1 AND t.hash = $2 AND g.revoked_at IS NULL`, tx.org, hash)
 }

@@ -138,6 +138,9 @@ func updateServer(r *request) error {
 	if chosen := changedChoice[string](r, "log_results"); chosen != nil {
 		in.LogResults = new(*chosen == "true")
 	}
+	if chosen := changedChoice[string](r, "send_identity"); chosen != nil {
+		in.SendIdentity = new(*chosen == "true")
+	}
 	in.LogArguments, in.OnChange = changedChoice[store.LogArguments](r, "log_arguments"), changedChoice[store.OnChange](r, "on_change")
 	_, err = r.org.Servers.Update(r.Context(), r.server.Slug, in)
 	return r.redirectOnSuccess(err, r.serverURL("settings"), "Settings saved.")

@@ -91,7 +91,7 @@ func New(ctx context.Context, cfg config.Config, listener net.Listener, log *slo
 
 	a.bridges = tunnel.NewHub(cfg.AdvertiseURL, a.counters, keys)
 	upstreams := upstream.NewPool(guard, keys, a.db, a.bridges)
-	a.bridges.Log, upstreams.Log = log, log
+	a.bridges.Log, upstreams.Log, upstreams.PublicURL = log, log, cfg.PublicURL
 	a.recorder = audit.NewRecorder(a.db, a.counters, log)
 	changed := func(version store.OrgVersion) { a.gateway.Changed(version) }
 	catalogues := catalogue.NewSyncer(a.db, upstreams, log, changed)

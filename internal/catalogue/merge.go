@@ -17,7 +17,7 @@ type toolUpdate struct {
 	tools []mcp.Tool
 	// whole is set for a sync, which alone can show that a tool is gone.
 	whole bool
-	// personal says that the list was fetched with one person's own credential.
+	// personal says that they were listed to one caller, and may hold data that is not for others.
 	personal bool
 }
 
@@ -30,6 +30,12 @@ func (in toolUpdate) merge(server store.Server, known []store.Tool) (changed []s
 	first, listed := isFirst(server, known), map[string]bool{}
 	var repeats []mcp.Tool
 	for _, tool := range in.tools {
+		if in.personal {
+			var err error
+			if tool, err = in.impersonal(entries[tool.Name], tool); err != nil {
+				continue
+			}
+		}
 		if entries[tool.Name] == nil {
 			entries[tool.Name] = &store.Tool{}
 		}

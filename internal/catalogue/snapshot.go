@@ -5,6 +5,8 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/mcp"
 	"github.com/toolgate/toolgate/internal/risk"
 	"github.com/toolgate/toolgate/policy"
@@ -21,6 +23,10 @@ type Snapshot struct {
 	listed []policy.Tool
 	paused []string
 	bytes  int
+	// shapes says that it comes from [Snapshot.Shapes]. own is then what one caller was last listed.
+	shapes    bool
+	own       map[string]ownTool
+	ownDigest uuid.UUID
 }
 
 type pin struct {
@@ -28,6 +34,11 @@ type pin struct {
 	known   policy.Tool
 	mirrors []mcp.Mirror
 	signals []string
+	// inputSchema is the source of known.Schema.
+	inputSchema mcp.Value
+	// shape is that of the accepted definition, and schema the one with its data. Only [Snapshot.Shapes] sets them.
+	shape  mcp.Value
+	schema *policy.Schema
 }
 
 // bytes bounds what a pin holds. Its schema is a part of the definition that is shown, or a copy of one.
@@ -64,7 +75,7 @@ func NewSnapshot(server store.Server, tools []store.Tool) *Snapshot {
 		}
 		signals := acceptedSignals(&entry)
 		entry.Assessment, entry.Definition = risk.Assessment{}, nil // nodes keep many snapshots
-		s.tools[entry.Name] = &pin{entry, known, mcp.Mirrors(schema), signals}
+		s.tools[entry.Name] = &pin{entry: entry, known: known, inputSchema: schema, mirrors: mcp.Mirrors(schema), signals: signals}
 		s.bytes += s.tools[entry.Name].bytes(shown)
 	}
 	return s
@@ -104,7 +115,11 @@ func (s *Snapshot) Tool(name string) policy.Tool {
 		return policy.Tool{Name: name}
 	}
 	if pin := s.tools[name]; pin != nil {
-		return pin.known
+		known := pin.known
+		if own := s.own[name]; own.schema != nil {
+			known.Schema = own.schema
+		}
+		return known
 	}
 	unknown := policy.Tool{Name: name, Schema: noSchema}
 	if s.pinned && s.onChange != store.OnChangeAccept {
@@ -153,6 +168,12 @@ func (s *Snapshot) VisibleDefinition(name string, definition mcp.Value) (shown m
 	if pin == nil {
 		pin = unpinned
 	}
+	if s.shapes {
+		if pin == unpinned || pin.entry.Status == store.ToolRemoved {
+			unrecorded = &mcp.Tool{Name: name} // its definition is for [Syncer.RecordOwn] alone
+		}
+		return s.visibleToOne(name, pin, definition), unrecorded
+	}
 	entry, blocked := &pin.entry, pin.known.Review == policy.ReviewRequired
 	if !blocked && entry.Status != store.ToolRemoved && bytes.Equal(definition, entry.AcceptedDefinition) {
 		return definition, nil
@@ -189,8 +210,25 @@ func (s *Snapshot) Offered() iter.Seq2[policy.Tool, string] {
 	}
 }
 
-// Definition returns the accepted definition of a tool that [Snapshot.Offered] yields.
-func (s *Snapshot) Definition(name string) []byte { return s.tools[name].entry.AcceptedDefinition }
+// Offers reports whether [Snapshot.Offered] yields a name.
+func (s *Snapshot) Offers(name string) bool {
+	pin := s.tools[name]
+	return pin != nil && pin.entry.Status != store.ToolRemoved && len(pin.entry.AcceptedFingerprints) > 0 && pin.known.Review != policy.ReviewRequired
+}
+
+// Definition returns what may be shown of a tool without asking its server, or nil if none was accepted.
+func (s *Snapshot) Definition(name string) []byte {
+	switch pin := s.tools[name]; {
+	case pin == nil:
+		return nil
+	case s.own[name].shown != nil:
+		return s.own[name].shown
+	case s.shapes:
+		return pin.shape
+	default:
+		return pin.entry.AcceptedDefinition
+	}
+}
 
 // Paused reports whether a tool is paused, under any spelling that a lenient server would accept.
 func (s *Snapshot) Paused(name string) bool {

@@ -37,12 +37,13 @@ type Syncer struct {
 	limiters  *otter.Cache[uuid.UUID, *writeLimiters]
 	// memory is for listings that have not been recorded yet, and immediate counts the syncs of [Syncer.SyncNow].
 	memory, immediate fair.Pool
+	own               ownListings
 }
 
 // NewSyncer returns a syncer that tells changed of each change as it commits.
 func NewSyncer(db *store.DB, upstreams *upstream.Pool, log *slog.Logger, changed func(store.OrgVersion)) *Syncer {
 	paces := otter.Must(&otter.Options[uuid.UUID, *writeLimiters]{MaximumSize: 10_000})
-	return &Syncer{db: db, upstreams: upstreams, log: log, changed: changed, limiters: paces,
+	return &Syncer{db: db, upstreams: upstreams, log: log, changed: changed, limiters: paces, own: newOwnListings(),
 		memory: fair.Pool{Capacity: max(fair.Memory()/8, 2*upstream.MaxCatalogueBytes)}, immediate: fair.Pool{Capacity: maxImmediateSyncs}}
 }
 

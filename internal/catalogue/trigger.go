@@ -59,11 +59,15 @@ func (s *Syncer) SyncNow(ctx context.Context, org, server uuid.UUID) {
 
 // RecordListed records tools that a proxied list showed. What it cannot record now, a later list brings again.
 func (s *Syncer) RecordListed(ctx context.Context, org, server uuid.UUID, tools []mcp.Tool) {
+	s.recordListed(ctx, org, server, toolUpdate{tools: tools})
+}
+
+func (s *Syncer) recordListed(ctx context.Context, org, server uuid.UUID, in toolUpdate) {
 	if !s.limitersOf(server).listings.Allow() {
 		return
 	}
 	s.writeDetached(ctx, func(ctx context.Context) error {
-		return s.update(ctx, org, server, toolUpdate{tools: tools}, func(tx *store.Tx, server store.Server, merged mergedTools) (bool, error) {
+		return s.update(ctx, org, server, in, func(tx *store.Tx, server store.Server, merged mergedTools) (bool, error) {
 			changed, err := merged.save(ctx, tx, server)
 			if err != nil || !changed {
 				return false, err

@@ -102,7 +102,7 @@ func (s Servers) Update(ctx context.Context, ref string, in ServerInput) (store.
 	server, err := changeIn(ctx, s.org, ManageServers, "server.update", ref, func(tx *store.Tx, before store.Server) (edit[store.Server], error) {
 		done, err := s.save(ctx, tx, before, in)
 		done.before = &before
-		moved = err == nil && (!sameDestination(before, *done.after) || done.after.Credentials != before.Credentials)
+		moved = err == nil && (!sameDestination(before, *done.after) || done.after.Credentials != before.Credentials || done.after.SendIdentity != before.SendIdentity)
 		return done, err
 	})
 	if err != nil || (!moved && in.Headers == nil) {

@@ -43,6 +43,7 @@ type key struct {
 	handleMask cipher.Block
 	signing    []byte
 	node       ed25519.PrivateKey
+	identity   []byte
 }
 
 // NewKey returns a random key in the form that [ParseKeys] reads.
@@ -74,7 +75,7 @@ func ParseKeys(list string) (*Keyring, error) {
 }
 
 func deriveKey(master []byte) (*key, error) {
-	material, err := hkdf.Key(sha256.New, master, nil, "toolgate keys", 6*keySize)
+	material, err := hkdf.Key(sha256.New, master, nil, "toolgate keys", 7*keySize)
 	if err != nil {
 		return nil, err
 	}
@@ -89,6 +90,7 @@ func deriveKey(master []byte) (*key, error) {
 	header := append([]byte{formatVersion}, parts[0][:keyIDSize]...)
 	return &key{
 		header: header, sealer: sealer, repeater: repeater, handleMask: mask, handleMAC: parts[3], signing: parts[4], node: ed25519.NewKeyFromSeed(parts[5]),
+		identity: parts[6],
 	}, errors.Join(sealErr, repeatErr)
 }
 

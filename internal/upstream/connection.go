@@ -22,7 +22,7 @@ const (
 	discoveryTimeout = 20 * time.Second
 )
 
-// OAuth returns the way to the server's authorisation server. It sends none of the configured headers.
+// OAuth returns the way to the server's authorisation server. It sends none of the configured headers, and no identity.
 func (e *Endpoint) OAuth() oauth.Requester {
 	client := *e.client
 	client.Timeout, client.Transport = oauthTimeout, decompressing{client.Transport}
@@ -38,6 +38,9 @@ func (e *Endpoint) Discover(ctx context.Context, issuer string) (oauth.Provider,
 		return oauth.Provider{}, errNotHTTP
 	}
 	maps.Copy(request.Header, e.headers)
+	if err := e.setIdentity(request.Header); err != nil {
+		return oauth.Provider{}, err
+	}
 	request.Header.Del("Authorization")
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Accept", "application/json, text/event-stream")

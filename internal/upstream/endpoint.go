@@ -24,6 +24,8 @@ import (
 type Pool struct {
 	// Log hears why tokens could not be read or stored, which callers are not told.
 	Log *slog.Logger
+	// PublicURL starts the issuer of identity tokens.
+	PublicURL string
 
 	guard      *egress.Guard
 	keys       *secret.Keyring
@@ -31,6 +33,7 @@ type Pool struct {
 	bridges    *tunnel.Hub
 	transports *otter.Cache[transportKey, *egress.InlineTransport]
 	tokens     *otter.Cache[uuid.UUID, *tokenSource]
+	identities *otter.Cache[[sha256.Size]byte, identityToken]
 }
 
 // transportKey keeps a connection from outliving the credentials or the trust that it was made under.
@@ -42,7 +45,7 @@ type transportKey struct {
 // NewPool returns a pool that dials through guard, or reaches a bridged server through bridges.
 func NewPool(guard *egress.Guard, keys *secret.Keyring, db *store.DB, bridges *tunnel.Hub) *Pool {
 	return &Pool{
-		Log: slog.Default(), guard: guard, keys: keys, db: db, bridges: bridges,
+		Log: slog.Default(), guard: guard, keys: keys, db: db, bridges: bridges, identities: newIdentityCache(),
 		transports: otter.Must(&otter.Options[transportKey, *egress.InlineTransport]{
 			MaximumSize:      10_000,
 			ExpiryCalculator: otter.ExpiryAccessing[transportKey, *egress.InlineTransport](time.Hour),
@@ -63,7 +66,8 @@ type Endpoint struct {
 	headers   http.Header
 	transport http.RoundTripper
 	client    *http.Client
-	tokens    *tokenSource // nil without OAuth
+	tokens    *tokenSource    // nil without OAuth
+	identity  *identitySigner // nil unless the server is sent identities
 }
 
 // Endpoint opens credentials for use with a server. Of two with the same header, the later wins.
@@ -104,6 +108,11 @@ func (p *Pool) endpoint(orgSlug string, server store.Server, credential uuid.UUI
 		return nil, err
 	}
 	endpoint := &Endpoint{URL: target, headers: headers}
+	if server.SendIdentity {
+		endpoint.identity = identitySigner{pool: p, org: server.OrgID, scope: ScopeOf(p.PublicURL, server)}.of(nil)
+		// One may have been stored before the name was taken.
+		maps.DeleteFunc(headers, func(name string, _ []string) bool { return IsIdentityHeader(name) })
+	}
 	poolKey := transportKey{credential: credential, authorities: sha256.Sum256([]byte(server.CACertificate))}
 	if connection != nil {
 		poolKey.connection = connection.ID
@@ -138,7 +147,7 @@ func Direct(rawURL string, typed map[string]string) (*Endpoint, error) {
 	return &Endpoint{URL: target, headers: headers, transport: http.DefaultTransport, client: egress.Client(http.DefaultTransport)}, err
 }
 
-// Do sends a request, first setting the configured headers and any access token on it.
+// Do sends a request, first setting the configured headers, and any identity and access token, on it.
 func (e *Endpoint) Do(request *http.Request) (*http.Response, error) {
 	return e.send(request, func(request *http.Request) (*http.Response, error) { return egress.Do(e.transport, request) })
 }
@@ -146,6 +155,9 @@ func (e *Endpoint) Do(request *http.Request) (*http.Response, error) {
 // send tries once more, with a new token, after a 401: that status means the call did not run.
 func (e *Endpoint) send(request *http.Request, do func(*http.Request) (*http.Response, error)) (*http.Response, error) {
 	maps.Copy(request.Header, e.headers)
+	if err := e.setIdentity(request.Header); err != nil {
+		return nil, err
+	}
 	if e.tokens == nil {
 		return do(request)
 	}

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/tunnel"
 )
 
@@ -74,6 +75,9 @@ func (e *Endpoint) RedactSecrets(text string) string {
 	if e.tokens != nil {
 		text = e.tokens.redact(text)
 	}
+	if e.identity != nil {
+		text = secret.IdentityToken.ReplaceAllLiteralString(text, "[concealed]")
+	}
 	for _, group := range []map[string][]string{e.headers, e.URL.Query()} {
 		for _, values := range group {
 			for word := range strings.FieldsSeq(strings.Join(values, " ")) {
@@ -94,6 +98,8 @@ func (e *Endpoint) ExplainStatus(status int) string {
 		return answer + " to Toolgate's sign-in; an admin must connect it again"
 	case refused && e.SendsKey():
 		return "the key was refused: " + answer + "; check the headers that carry its credentials"
+	case refused && e.identity != nil:
+		return answer + "; check the issuer, audience and keys by which it verifies " + IdentityHeader
 	case refused:
 		return answer + "; check the headers that carry its credentials"
 	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed:

@@ -93,6 +93,11 @@ func sealHeaders(keys *secret.Keyring, typed map[string]string, row string) (nam
 	if err != nil {
 		return nil, nil, err
 	}
+	for name := range headers {
+		if IsIdentityHeader(name) {
+			return nil, nil, fmt.Errorf("the header %s cannot be set: Toolgate signs it, if the server has send_identity", name)
+		}
+	}
 	plain, err := json.Marshal(headers)
 	if err != nil {
 		return nil, nil, err

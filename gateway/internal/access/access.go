@@ -38,7 +38,12 @@ type Caller struct {
 	// ConnectURL is the page at which a personal server's credential is given.
 	ConnectURL string
 
+	// Holder is set if the server can tell this caller from others. Its Catalogue then has no data but its own.
+	Holder store.ListingHolder
+
 	unconnected string
+	listing     store.OwnListing
+	lister      Lister
 
 	hash secret.TokenHash
 	org  *orgVersion
@@ -55,14 +60,16 @@ func (c *Caller) Timeout() time.Duration { return time.Duration(c.Server.Timeout
 
 // sameTools reports whether a client would get the same tools, and the same pauses, as either caller.
 func (c *Caller) sameTools(other *Caller) bool {
-	if c.paused() != other.paused() {
+	if c.paused() != other.paused() || c.Catalogue.OwnDigest() != other.Catalogue.OwnDigest() {
 		return false
 	}
 	return c.Catalogue == other.Catalogue && slices.Equal(c.Policies, other.Policies) || maps.Equal(c.listedTools(), other.listedTools())
 }
 
 // Tools yields the name and definition of each tool that the caller is shown, from the catalogue alone.
+// If the caller's own data in them is old or missing, it is read in the background for the next time.
 func (c *Caller) Tools() iter.Seq2[string, []byte] {
+	c.listIfOutdated()
 	return func(yield func(string, []byte) bool) {
 		for tool := range c.Catalogue.Offered() {
 			if c.Lists(tool) && !yield(tool.Name, c.Catalogue.Definition(tool.Name)) {
@@ -114,6 +121,9 @@ func (c *Cache) Authenticate(ctx context.Context, token string, target Target) (
 	if err == nil && (caller.expired() || caller.OrgSlug != target.Org || caller.Server.Slug != target.Server) {
 		return nil, ErrBadToken
 	}
+	if err == nil && caller.Personal {
+		caller.listIfOutdated()
+	}
 	return caller, err
 }
 
@@ -122,9 +132,9 @@ func (t Target) Path() string {
 	return "/mcp/" + url.PathEscape(t.Org) + "/" + url.PathEscape(t.Server)
 }
 
-// Refresh returns the caller as it is now or, if that cannot be had or has another credential, as it was.
+// Refresh returns the caller as it is now or, if that cannot be had or has another credential or identity, as it was.
 func (c *Cache) Refresh(ctx context.Context, caller *Caller) *Caller {
-	if now, err := c.get(ctx, caller.hash); err == nil && now.Endpoint != nil && now.Credential == caller.Credential {
+	if now, err := c.get(ctx, caller.hash); err == nil && now.Endpoint != nil && now.Credential == caller.Credential && now.Holder.ID == caller.Holder.ID {
 		return now
 	}
 	return caller

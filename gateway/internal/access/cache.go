@@ -23,6 +23,7 @@ type Dependencies struct {
 	DB        *store.DB
 	Keys      *secret.Keyring
 	Upstreams *upstream.Pool
+	Lister    Lister
 	Rebuilder limit.Rebuilder
 	Telemetry *telemetry.Telemetry
 	// GatewayURL starts the audience of OAuth access tokens, and PublicURL the addresses of pages.

@@ -86,6 +86,10 @@ func (c *Cache) read(ctx context.Context, hash secret.TokenHash, outdated *Calle
 	if err := c.addCredentials(ctx, caller); err != nil {
 		return nil, err
 	}
+	caller.addIdentity()
+	if err := c.addOwnListing(ctx, caller); err != nil {
+		return nil, err
+	}
 	for name, value := range caller.Labels {
 		caller.bytes += len(name) + len(value)
 	}

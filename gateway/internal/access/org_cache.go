@@ -24,7 +24,7 @@ type orgCache struct {
 	callerBytes int
 }
 
-// partKey names a server, a server's catalogue, a policy, or the list of guardrails.
+// partKey names a server, a server's catalogue or its shapes, a caller's own listing, a policy, or the list of guardrails.
 type partKey struct {
 	kind string
 	id   uuid.UUID
@@ -54,6 +54,9 @@ func loadPart[V any](c *Cache, caller *Caller, key partKey, version int64, build
 	built := &part{version: version, ready: make(chan struct{}), err: errNotBuilt}
 	defer close(built.ready)
 	if p == nil || p.version < version {
+		if p != nil && key.kind == "catalogue" {
+			c.dropListings(caller.OrgID, org)
+		}
 		c.dropPart(caller.OrgID, org, key)
 		org.parts[key] = built
 	}

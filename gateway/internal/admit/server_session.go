@@ -23,10 +23,10 @@ func newServerSessionCache() *otter.Cache[limit.Key, string] {
 	})
 }
 
-// serverSessionKey holds the credential, so that no session is used with another than it was opened with.
+// serverSessionKey holds the credential and the identity, so that no session is used with another than it was opened with.
 func (c *Calls) serverSessionKey() limit.Key {
 	caller := c.Caller
-	return serverSessions.Key(caller.OrgID, caller.GrantID.String()+c.Session.Digest+digest(string(caller.Credential[:])+caller.Server.URL))
+	return serverSessions.Key(caller.OrgID, caller.GrantID.String()+c.Session.Digest+digest(string(caller.Credential[:])+string(caller.Holder.ID[:])+caller.Server.URL))
 }
 
 // ServerSession returns what [Calls.SaveServerSession] has kept, or "".

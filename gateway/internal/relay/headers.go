@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/toolgate/toolgate/internal/mcp"
+	"github.com/toolgate/toolgate/internal/upstream"
 )
 
 // Headers cross by allow-list. A client's cookies and query string never do, since they could change what
@@ -27,7 +28,7 @@ func (x *exchange) crosses(name string, listed []string) bool {
 		// A CGI server reads Mcp-Session_Id as Mcp-Session-Id.
 		return name != mcp.HeaderSession && (strings.HasPrefix(name, mcp.HeaderParamPrefix) || !strings.Contains(name, "_"))
 	}
-	return slices.Contains(listed, name) || slices.Contains(x.Calls.Caller.Server.PassHeaders, name)
+	return slices.Contains(listed, name) || slices.Contains(x.Calls.Caller.Server.PassHeaders, name) && !upstream.IsIdentityHeader(name)
 }
 
 func (x *exchange) serverHeaders() http.Header {

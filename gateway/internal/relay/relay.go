@@ -13,6 +13,7 @@ import (
 	"github.com/toolgate/toolgate/gateway/internal/access"
 	"github.com/toolgate/toolgate/gateway/internal/admit"
 	"github.com/toolgate/toolgate/gateway/internal/handle"
+	"github.com/toolgate/toolgate/internal/catalogue"
 	"github.com/toolgate/toolgate/internal/fair"
 	"github.com/toolgate/toolgate/internal/mcp"
 	"github.com/toolgate/toolgate/store"
@@ -22,6 +23,7 @@ import (
 type Catalogues interface {
 	SyncSoon(ctx context.Context, org, server uuid.UUID)
 	RecordListed(ctx context.Context, org, server uuid.UUID, tools []mcp.Tool)
+	RecordOwn(ctx context.Context, holder store.ListingHolder, seen *catalogue.Snapshot, definitions []mcp.Value)
 	RecordFailure(ctx context.Context, org, server uuid.UUID, failure store.ServerFailure)
 }
 

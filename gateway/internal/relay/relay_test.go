@@ -16,6 +16,7 @@ import (
 	"github.com/toolgate/toolgate/gateway/internal/gatewaytest"
 	"github.com/toolgate/toolgate/gateway/internal/handle"
 	"github.com/toolgate/toolgate/gateway/internal/relay"
+	"github.com/toolgate/toolgate/internal/catalogue"
 	"github.com/toolgate/toolgate/internal/fair"
 	"github.com/toolgate/toolgate/internal/mcp"
 	"github.com/toolgate/toolgate/internal/testenv/stack"
@@ -51,6 +52,9 @@ func (s *transcript) Respond(status int, messages ...mcp.Value) {
 func (s *transcript) SyncSoon(context.Context, uuid.UUID, uuid.UUID) { _ = s.note("sync") }
 
 func (s *transcript) RecordFailure(context.Context, uuid.UUID, uuid.UUID, store.ServerFailure) {}
+
+func (s *transcript) RecordOwn(context.Context, store.ListingHolder, *catalogue.Snapshot, []mcp.Value) {
+}
 
 func (s *transcript) RecordListed(_ context.Context, _, _ uuid.UUID, tools []mcp.Tool) {
 	_ = s.note("listed %s", tools[0].Name)

@@ -4,6 +4,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/maypok86/otter/v2"
 
+	"github.com/toolgate/toolgate/internal/fair"
 	"github.com/toolgate/toolgate/internal/mcp"
 )
 
@@ -12,7 +13,9 @@ import (
 type (
 	listKey struct {
 		server, policy uuid.UUID
-		guardrails     uint64
+		// holder is zero unless the server can tell the caller from others.
+		holder     uuid.UUID
+		guardrails uint64
 	}
 	listVersions struct {
 		catalogue int64
@@ -34,9 +37,9 @@ func newListCache() *otter.Cache[listKey, filteredList] {
 func (in *inspector) listKey() (listKey, listVersions) {
 	caller := in.Calls.Caller
 	if caller.PolicyID == nil {
-		return listKey{server: caller.ServerID}, listVersions{catalogue: caller.Server.CatalogueVersion}
+		return listKey{server: caller.ServerID, holder: caller.Holder.ID}, listVersions{catalogue: caller.Server.CatalogueVersion}
 	}
-	return listKey{caller.ServerID, *caller.PolicyID, caller.Policies.Revision()}, listVersions{caller.Server.CatalogueVersion, *caller.PolicyVersion}
+	return listKey{caller.ServerID, *caller.PolicyID, caller.Holder.ID, caller.Policies.Revision()}, listVersions{caller.Server.CatalogueVersion, *caller.PolicyVersion}
 }
 
 func (in *inspector) lastList() filteredList {
@@ -59,6 +62,9 @@ func (in *inspector) filterTools(message *mcp.ServerMessage) error {
 	if message.Result.Get("tools") == nil {
 		return nil
 	}
+	if in.Calls.Caller.Holder.ID != uuid.Nil {
+		return in.filterOwnTools(message)
+	}
 	unfiltered := *message
 	news, err := in.showTools(message)
 	if err != nil || len(news) == 0 {
@@ -69,6 +75,18 @@ func (in *inspector) filterTools(message *mcp.ServerMessage) error {
 	in.refreshCaller()
 	*message = unfiltered
 	_, err = in.showTools(message)
+	return err
+}
+
+// filterOwnTools is for a list that may hold the caller's own data, which the catalogue must not learn.
+func (in *inspector) filterOwnTools(message *mcp.ServerMessage) (err error) {
+	caller, listed := in.Calls.Caller, message.Result.Get("tools")
+	if string(in.lastList().listed) != string(listed) {
+		definitions, _ := mcp.ParseArray(listed) // showTools says what is wrong with it
+		in.relay.Catalogues.RecordOwn(in.ctx, caller.Holder, caller.Catalogue, definitions)
+		in.refreshCaller()
+	}
+	fair.ForBytes(caller.OrgID, len(listed), func() { _, err = in.showTools(message) })
 	return err
 }
 
