@@ -132,13 +132,14 @@ func (c *compiler) clauses(f field) (clauses []*clause) {
 	for _, item := range c.list(f) {
 		made := &clause{place: item.place()}
 		var fields map[string]field
-		if item.isExpression() {
+		switch {
+		case item.isExpression():
 			fields = c.object(item, bareExpressionShape)
 			made.conditions = []*condition{c.expression(item, fields["expr"])}
-		} else if slices.ContainsFunc(item.members, func(m member) bool { return m.name == "path" || m.name == "op" }) {
+		case slices.ContainsFunc(item.members, func(m member) bool { return m.name == "path" || m.name == "op" }):
 			fields = c.object(item, bareShape)
 			made.conditions = []*condition{c.condition(item, fields)}
-		} else {
+		default:
 			fields = c.object(item, clauseShape)
 			made.conditions = c.conditions(fields["conditions"])
 		}

@@ -127,11 +127,12 @@ func (c *compiler) path(f field) *path {
 	if !ok {
 		first, _, _ := strings.Cut(f.text, ".")
 		hint := ""
-		if first == "marks" {
+		switch {
+		case first == "marks":
 			hint = ` To test for one mark, use "path": "marks" with "op": "contains".`
-		} else if first == "user" {
+		case first == "user":
 			hint = didYouMean(f.text, []string{"user.email", "user.groups"})
-		} else if first != "args" && first != "grant" {
+		case first != "args" && first != "grant":
 			hint = didYouMean(first, []string{"args", "grant", "marks", "user", "server", "signals"})
 		}
 		c.refuse(f, pathRoots, hint)
