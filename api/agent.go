@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -18,9 +19,30 @@ type InAgent struct {
 	Agent string `path:"agent_id"`
 }
 
+// AgentOptions are the settings that a new agent may leave out.
+type AgentOptions struct {
+	FollowsOpenings *bool           `json:"follows_openings,omitempty" doc:"Whether a person's agent has a grant on every server that is open to them, now or later"`
+	ToolMode        *store.ToolMode `json:"tool_mode,omitempty" enum:"all,search" doc:"With search, the organisation's URL lists two tools in place of all"`
+}
+
+func (o AgentOptions) input(name *string, paused *bool) control.AgentInput {
+	return control.AgentInput{Name: name, Paused: paused, FollowsOpenings: o.FollowsOpenings, ToolMode: o.ToolMode}
+}
+
+type newAgent struct {
+	Name string `json:"name"`
+	AgentOptions
+}
+
 type agentEdit struct {
 	Name   *string `json:"name,omitempty"`
 	Paused *bool   `json:"paused,omitempty"`
+	AgentOptions
+}
+
+type newAgentToken struct {
+	ExpiresAt      *time.Time `json:"expires_at,omitempty"`
+	OverlapSeconds int        `json:"overlap_seconds,omitempty" minimum:"0" maximum:"2592000" doc:"How long the earlier token goes on working. By default it stops at once"`
 }
 
 type agentConnection struct {
@@ -41,9 +63,9 @@ func agentRoutes(rs routes) {
 	})
 	handle(rs, create(orgPath+"/agents", "Create an agent"), func(ctx context.Context, in *struct {
 		InOrg
-		Body named
+		Body newAgent
 	}) (store.Agent, error) {
-		return org(ctx).Agents.Create(ctx, in.Body.Name)
+		return org(ctx).Agents.Create(ctx, in.Body.input(&in.Body.Name, nil))
 	})
 	handle(rs, get(agentPath, "Get an agent"), func(ctx context.Context, in *InAgent) (store.Agent, error) {
 		return org(ctx).Agents.Get(ctx, in.Agent)
@@ -58,10 +80,20 @@ func agentRoutes(rs routes) {
 		InAgent
 		Body agentEdit
 	}) (store.Agent, error) {
-		return org(ctx).Agents.Update(ctx, in.Agent, control.AgentInput(in.Body))
+		return org(ctx).Agents.Update(ctx, in.Agent, in.Body.input(in.Body.Name, in.Body.Paused))
 	})
 	handleDelete(rs, agentPath, "Delete an agent", func(ctx context.Context, in *InAgent) error {
 		return org(ctx).Agents.Delete(ctx, in.Agent)
+	})
+	handle(rs, post(agentPath+"/token", "Issue a token for an agent"), func(ctx context.Context, in *struct {
+		InAgent
+		Body *newAgentToken
+	}) (control.AgentToken, error) {
+		asked := cmp.Or(in.Body, &newAgentToken{})
+		return org(ctx).Agents.IssueToken(ctx, in.Agent, asked.ExpiresAt, time.Duration(asked.OverlapSeconds)*time.Second)
+	})
+	handleDelete(rs, agentPath+"/token", "Revoke the token of an agent", func(ctx context.Context, in *InAgent) error {
+		return org(ctx).Agents.RevokeToken(ctx, in.Agent)
 	})
 	handle(rs, post(agentPath+"/revoke", "Revoke an agent everywhere"), func(ctx context.Context, in *InAgent) (store.Agent, error) {
 		return org(ctx).Agents.Revoke(ctx, in.Agent)

@@ -155,6 +155,8 @@ var routeCases = []routeCase{
 	{"POST " + orgPath + "/agents", `{"name": "Third"}`, 201, connectors},
 	{"GET " + orgPath + "/agents/{agent_id}", "", 200, seenByOwner},
 	{"GET " + orgPath + "/agents/{agent_id}/grants", "", 200, seenByOwner},
+	{"POST " + orgPath + "/agents/{agent_id}/token", "{}", 200, changedByOwner},
+	{"DELETE " + orgPath + "/agents/{agent_id}/token", "", 204, changedByOwner},
 	{"PATCH " + orgPath + "/agents/{agent_id}", `{"paused": true}`, 200, changedByOwner},
 	{"GET " + orgPath + "/decisions", "", 200, everyone},
 	{"GET " + orgPath + "/decisions/{decision_id}", "", 200, seenByOwner},

@@ -11,6 +11,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/testenv"
+	"github.com/toolgate/toolgate/internal/testenv/mockissuer"
 	"github.com/toolgate/toolgate/internal/testenv/oauthserver"
 	"github.com/toolgate/toolgate/internal/testenv/stack"
 	"github.com/toolgate/toolgate/store"
@@ -40,6 +41,8 @@ func keepSecrets(t *testing.T, s *stack.Stack) secrets {
 	personal.Open(stack.Fields{"policy_id": personal.Policy(stack.AllowAll).ID})
 	personal.Expect(http.StatusOK, "PUT /my-credential", `{"headers": {"X-Person": "three"}}`)
 	k.asPerson = k.Connect(personal)
+	k.Expect(http.StatusOK, "PUT /sso", stack.Fields{"issuer": mockissuer.Start(t).URL, "client_id": "toolgate", "client_secret": "four"})
+	k.Guardrail(stack.AllowAll, stack.Fields{"server_ids": []string{k.Register(k.keyed.URL).ID}, "check": stack.Fields{"url": k.keyed.URL}})
 	return k
 }
 

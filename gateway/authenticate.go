@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	noToken     = httpErrorf(http.StatusUnauthorized, mcp.CodeUnauthorised, "Send the grant's token in the header Authorization: Bearer <token>, or sign in with OAuth.")
+	noToken     = httpErrorf(http.StatusUnauthorized, mcp.CodeUnauthorised, "Send a token in the header Authorization: Bearer <token>, or sign in with OAuth.")
 	badToken    = &httpError{http.StatusUnauthorized, relay.BadToken}
 	cannotCheck = &httpError{http.StatusServiceUnavailable, relay.CannotCheck}
 	logFull     = httpErrorf(http.StatusServiceUnavailable, mcp.CodeUnavailable, "The gateway cannot record calls just now. Try again shortly.")
@@ -31,6 +31,11 @@ func (r *request) authenticate() *httpError {
 		return cannotCheck
 	case r.gateway.admitter.LogFull(caller.OrgID):
 		return logFull
+	}
+	if r.editor != nil {
+		if caller = caller.Grant(r.editor.Grant.GrantID); caller == nil {
+			return grantEnded
+		}
 	}
 	r.caller = caller
 	return nil

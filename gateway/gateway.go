@@ -91,8 +91,9 @@ func (g *Gateway) Proxy() http.Handler { return g.checkOrigin(http.HandlerFunc(g
 
 // Mount adds the addresses that bridges and OAuth clients use to a router.
 func (g *Gateway) Mount(router chi.Router) {
-	router.HandleFunc(resourceMetadataPath+ProxyPattern, g.describeResource)
-	router.HandleFunc(resourceMetadataPath+ProxyPattern+"/", g.describeResource)
+	for _, pattern := range []string{ProxyPattern, ProxyPattern + "/", hubPattern, hubPattern + "/"} {
+		router.HandleFunc(resourceMetadataPath+pattern, g.describeResource)
+	}
 	router.Get("/bridge/{org}/{server}", g.serveBridge)
 	router.Get(tunnel.PeerPath, g.bridges.ServePeer)
 }

@@ -3,8 +3,10 @@ package gateway
 import (
 	"net/http"
 
+	"github.com/toolgate/toolgate/gateway/internal/access"
 	"github.com/toolgate/toolgate/gateway/internal/admit"
 	"github.com/toolgate/toolgate/gateway/internal/handle"
+	"github.com/toolgate/toolgate/gateway/internal/hub"
 	"github.com/toolgate/toolgate/gateway/internal/relay"
 	"github.com/toolgate/toolgate/internal/fair"
 	"github.com/toolgate/toolgate/internal/mcp"
@@ -17,30 +19,41 @@ var (
 	foreignState   = mcp.Errorf(mcp.CodeInvalidParams, "requestState was altered, or is not this grant's. Make the call again without it.")
 )
 
-// parse reads the request's messages, and puts the server's own ids in place of the handles in them.
-func (r *request) parse() *httpError {
+// parse reads the request's messages. At the organisation's URL it may answer them too.
+func (r *request) parse() (answered bool, refused *httpError) {
 	switch r.http.Method {
 	case http.MethodPost:
-		if refused := r.parseBody(); refused != nil {
-			return refused
-		}
+		refused = r.parseBody()
 	case http.MethodGet, http.MethodDelete:
 	default:
-		return wrongMethod
+		refused = wrongMethod
 	}
-	r.handles = handle.Codec{Keys: r.gateway.keys, Grant: r.caller.GrantID}
+	switch {
+	case refused != nil:
+	case r.atHub():
+		answered, refused = r.route()
+	default:
+		if r.handles = (handle.Codec{Keys: r.gateway.keys, Grant: r.caller.GrantID}); r.openSession() != nil {
+			refused = unknownSession
+		}
+	}
+	if answered || refused != nil {
+		return answered, refused
+	}
+	return false, r.openHandles()
+}
+
+// openHandles checks each message against its headers, and puts the server's own ids in place of handles.
+func (r *request) openHandles() *httpError {
 	for i := range r.messages {
 		if problem := r.checkMirrors(r.messages[i].Message); problem != nil {
 			return r.recordUnreadable(http.StatusBadRequest, problem)
 		}
-		if problem := openHandles(&r.handles, &r.messages[i]); problem != nil && r.response.batch {
+		if problem := openCallHandles(&r.handles, &r.messages[i]); problem != nil && r.response.batch {
 			return r.recordUnreadable(http.StatusBadRequest, problem)
 		} else if problem != nil {
 			return r.recordUnreadable(http.StatusOK, problem)
 		}
-	}
-	if err := r.openSession(); err != nil {
-		return unknownSession
 	}
 	if event := first(r.http.Header, mcp.HeaderLastEventID); event != "" {
 		if err := r.handles.OpenEvent(event); err != nil {
@@ -50,14 +63,14 @@ func (r *request) parse() *httpError {
 	return nil
 }
 
-// openSession opens the request's session, if it has one. With a personal server that is the gateway's
-// own, so that it outlasts a change of credential.
+// openSession opens the request's session, if it has one. At the organisation's URL that is the gateway's
+// own, as it is with a personal server, so that it outlasts a change of credential.
 func (r *request) openSession() error {
-	session, personal := first(r.http.Header, mcp.HeaderSession), r.caller.Server.Personal()
+	session, own := first(r.http.Header, mcp.HeaderSession), r.atHub() || r.caller.Server.Personal()
 	switch message := r.sole(); {
-	case personal && message != nil && message.Method == mcp.MethodInitialize:
+	case own && message != nil && message.Method == mcp.MethodInitialize:
 		r.handles.BeginClientSession(handle.Client{Revision: string(message.AgreedRevision()), Capabilities: string(message.ClientCapabilities())})
-	case personal && session != "":
+	case own && session != "":
 		return r.handles.OpenClientSession(session)
 	case session != "":
 		return r.handles.OpenSession(session)
@@ -102,14 +115,17 @@ func (r *request) parseBody() *httpError {
 
 // checkMirrors refuses headers that would tell a server's router something other than the body does.
 func (r *request) checkMirrors(message *mcp.Message) *mcp.Error {
+	if r.editor != nil {
+		return nil // those of its own name were checked before it was routed, and the server gets new ones
+	}
 	if problem := message.CheckHeaders(r.http.Header); problem != nil || message.Subject != mcp.SubjectTool {
 		return problem
 	}
 	return message.CheckParamHeaders(r.http.Header, r.caller.Catalogue.HeaderArguments(message.Name))
 }
 
-// openHandles takes our requestState out of a call, and opens the handles of its tasks.
-func openHandles(handles *handle.Codec, call *admit.Call) *mcp.Error {
+// openCallHandles takes our requestState out of a call, and opens the handles of its tasks.
+func openCallHandles(handles *handle.Codec, call *admit.Call) *mcp.Error {
 	if state := call.Params.Get(mcp.KeyRequestState); state.Kind() != 0 && state.Kind() != 'n' && string(state) != `""` {
 		call.SetParam(mcp.KeyRequestState, nil)
 		var err error
@@ -126,6 +142,16 @@ func openHandles(handles *handle.Codec, call *admit.Call) *mcp.Error {
 
 // recordUnreadable logs every tool call of the request, as one fault refuses a whole batch.
 func (r *request) recordUnreadable(status int, problem *mcp.Error) *httpError {
+	if r.atHub() {
+		// A decision is a grant's, so only a call that names one of the agent's servers has a place in the log.
+		var grant *access.Caller
+		if message := r.sole(); message != nil {
+			grant, message.Name = hub.FindTool(r.caller, message.Name)
+		}
+		if r.caller = grant; grant == nil {
+			return &httpError{status, problem}
+		}
+	}
 	calls := r.newCalls()
 	for _, call := range r.messages {
 		calls.RecordUnreadable(call, problem.Message)

@@ -46,7 +46,11 @@ func (r *request) reject(refused *httpError) {
 
 // reportFailure tells the client why its calls got no response from the server.
 func (r *request) reportFailure(calls *admit.Calls, result relay.Result) {
-	if streaming := r.response.Commit(); !streaming && !calls.AskForWork() && len(r.response.denials) == 0 {
+	// At the organisation's URL, an HTTP error would speak for all the agent's servers.
+	if streaming := r.response.Commit(); !streaming && r.editor != nil && r.sole() != nil && !r.sole().IsRequest() {
+		r.response.Respond(http.StatusAccepted)
+		return
+	} else if !streaming && !calls.AskForWork() && len(r.response.denials) == 0 && (r.editor == nil || r.sole() == nil) {
 		r.reject(&httpError{result.Status, result.Problem})
 		return
 	}

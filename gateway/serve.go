@@ -8,6 +8,7 @@ import (
 	"github.com/toolgate/toolgate/gateway/internal/access"
 	"github.com/toolgate/toolgate/gateway/internal/admit"
 	"github.com/toolgate/toolgate/gateway/internal/handle"
+	"github.com/toolgate/toolgate/gateway/internal/hub"
 	"github.com/toolgate/toolgate/gateway/internal/relay"
 	"github.com/toolgate/toolgate/internal/fair"
 	"github.com/toolgate/toolgate/internal/mcp"
@@ -36,6 +37,10 @@ type request struct {
 	revision  mcp.Revision
 	handles   handle.Codec
 
+	// These are set once a request to the organisation's URL has been routed to a server.
+	editor       *hub.Editor
+	stopWatching func()
+
 	// progressSent counts the reports sent while a call was held, the last of them at progressAt.
 	progressSent int
 	progressAt   time.Time
@@ -60,9 +65,11 @@ func (g *Gateway) serve(w http.ResponseWriter, httpRequest *http.Request) {
 	}
 	defer g.quotas.release(org)
 
-	// 2. Parse once, strictly, and open the handles.
-	if problem := r.parse(); problem != nil {
+	// 2. Parse once, strictly, find the server if the URL is the organisation's, and open the handles.
+	if answered, problem := r.parse(); problem != nil {
 		r.reject(problem)
+		return
+	} else if answered {
 		return
 	}
 	r.startSpan(began)
@@ -88,6 +95,9 @@ func (g *Gateway) serve(w http.ResponseWriter, httpRequest *http.Request) {
 }
 
 func (r *request) close() {
+	if r.stopWatching != nil {
+		r.stopWatching()
+	}
 	r.response.close()
 	r.body.Release()
 	r.span.end()
@@ -142,6 +152,9 @@ func (r *request) relay(calls *admit.Calls) relay.Result {
 	forwarded := relay.Request{
 		Method: r.http.Method, Header: r.http.Header, Revision: r.revision, Calls: calls, Handles: &r.handles, ProgressSent: r.progressSent,
 		AsClient: r.handles.Session.Client != nil,
+	}
+	if r.editor != nil {
+		forwarded.AsClient, forwarded.Hub = true, r.editor
 	}
 	if r.span.Span != nil {
 		forwarded.Trace, forwarded.Observe = r.span.startChild, r.span.noteResponse

@@ -8,13 +8,16 @@ import (
 	"github.com/toolgate/toolgate/gateway/internal/access"
 )
 
-// ProxyPattern is the form of a proxy URL's path. A final slash may follow.
-const ProxyPattern = "/mcp/{org}/{server}"
+// The forms of a proxy URL's path: a server's, and an organisation's. A final slash may follow.
+const (
+	ProxyPattern = "/mcp/{org}/{server}"
+	hubPattern   = "/mcp/{org}"
+)
 
-// IsProxyURL reports whether a request's path has the form of [ProxyPattern].
+// IsProxyURL reports whether a request's path has one of those forms.
 func IsProxyURL(r *http.Request) bool {
 	target := targetOf(r)
-	return strings.HasPrefix(r.URL.Path, "/mcp/") && target.Org != "" && target.Server != "" && !strings.Contains(target.Server, "/")
+	return strings.HasPrefix(r.URL.Path, "/mcp/") && target.Org != "" && !strings.Contains(target.Server, "/")
 }
 
 // targetOf reads the path of a proxy URL, or of its metadata.

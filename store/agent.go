@@ -17,13 +17,20 @@ type Agent struct {
 	GrantCount int        `json:"grant_count" doc:"Grants that are not revoked"`
 	CreatedAt  time.Time  `json:"created_at"`
 
+	FollowsOpenings bool       `json:"follows_openings" doc:"It has a grant on every server that is open to its owner, now or later"`
+	ToolMode        ToolMode   `json:"tool_mode" enum:"all,search" doc:"How its tools are listed at the organisation's URL"`
+	TokenIssuedAt   *time.Time `json:"token_issued_at" doc:"Null unless it has a token for the organisation's URL"`
+	TokenExpiresAt  *time.Time `json:"token_expires_at"`
+
 	HasPausedGrant bool `json:"-"`
 	// HasWorkingGrant says that, unless the agent is paused, some policy could allow a call of its.
 	HasWorkingGrant bool `json:"-"`
 }
 
 const selectAgents = `
-	SELECT a.id, a.name, a.owner_id, a.paused, a.created_at,
+	SELECT a.id, a.name, a.owner_id, a.paused, a.created_at, a.follows_openings, a.tool_mode,
+		(SELECT max(created_at) FROM tokens WHERE agent_id = a.id AND bounded) AS token_issued_at,
+		(SELECT max(expires_at) FROM tokens WHERE agent_id = a.id AND bounded) AS token_expires_at,
 		coalesce((SELECT email FROM users WHERE id = a.owner_id), '') AS owner,
 		EXISTS (SELECT FROM grants WHERE agent_id = a.id AND revoked_at IS NULL AND paused) AS has_paused_grant,
 		EXISTS (SELECT FROM grants g JOIN servers s ON s.id = g.server_id WHERE g.agent_id = a.id AND g.revoked_at IS NULL
@@ -63,9 +70,11 @@ func (tx *Tx) CreateAgent(ctx context.Context, owner *uuid.UUID, name string) (A
 	return tx.Agent(ctx, id)
 }
 
-// UpdateAgent writes an agent's name and pause.
+// UpdateAgent writes an agent's settings.
 func (tx *Tx) UpdateAgent(ctx context.Context, a Agent) error {
-	return execOne(ctx, tx.conn, `UPDATE agents SET name = $3, paused = $4 WHERE org_id = $1 AND id = $2`, tx.org, a.ID, a.Name, a.Paused)
+	return execOne(ctx, tx.conn, `
+		UPDATE agents SET name = $3, paused = $4, follows_openings = $5, tool_mode = $6 WHERE org_id = $1 AND id = $2`,
+		tx.org, a.ID, a.Name, a.Paused, a.FollowsOpenings, a.ToolMode)
 }
 
 // DeleteAgent removes an agent with its grants.

@@ -20,6 +20,7 @@ type Grant struct {
 	Owner          string            `json:"owner" doc:"The owner's e-mail address"`
 	PolicyID       *uuid.UUID        `json:"policy_id"`
 	PolicyChosen   bool              `json:"policy_chosen" doc:"An admin chose the policy, so a change of openings does not move it"`
+	Followed       bool              `json:"followed" doc:"It was made because its agent follows the openings"`
 	PolicyName     string            `json:"policy_name"`
 	ShadowID       *uuid.UUID        `json:"shadow_policy_id" doc:"A policy that is judged and logged, and never enforced"`
 	ShadowName     string            `json:"shadow_policy_name"`
@@ -47,7 +48,7 @@ type GrantFilter struct {
 }
 
 const selectGrants = `
-	SELECT g.id, g.name, g.server_id, g.agent_id, g.policy_id, g.labels, g.paused, g.expires_at, g.revoked_at, g.created_at,
+	SELECT g.id, g.name, g.server_id, g.agent_id, g.policy_id, g.labels, g.paused, g.expires_at, g.revoked_at, g.created_at, g.followed,
 		s.slug AS server_slug, s.name AS server_name, a.name AS agent, a.owner_id, a.paused AS agent_paused, s.paused AS server_paused,
 		coalesce((SELECT email FROM users WHERE id = a.owner_id), '') AS owner, coalesce(p.name, '') AS policy_name,
 		coalesce(g.policy_chosen, (SELECT role = 'admin' FROM members WHERE org_id = $1 AND user_id = a.owner_id), a.owner_id IS NULL) AS policy_chosen,
@@ -78,9 +79,11 @@ func (tx *Tx) Grant(ctx context.Context, server, id uuid.UUID) (Grant, error) {
 	return one[Grant](ctx, tx.conn, selectGrants+`AND g.server_id = $2 AND g.id = $3`, tx.org, server, id)
 }
 
-// SaveGrant adds or overwrites a grant. Its server and agent never change.
+// SaveGrant adds or overwrites a grant. Its server and agent never change. A new one undoes [Tx.WithholdGrant].
 func (tx *Tx) SaveGrant(ctx context.Context, g Grant) error {
 	return exec(ctx, tx.conn, `
+		WITH restored AS (UPDATE grants SET withheld = false WHERE org_id = $1 AND agent_id = $4 AND server_id = $3 AND withheld
+			AND NOT EXISTS (SELECT FROM grants WHERE id = $2))
 		INSERT INTO grants (org_id, id, server_id, agent_id, policy_id, name, labels, paused, expires_at, shadow_policy_id, policy_chosen)
 		VALUES ($1, $2, $3, $4, $5, $6, coalesce($7::jsonb, '{}'), $8, $9, $10, $11)
 		ON CONFLICT (id) DO UPDATE SET policy_id = $5, name = $6, labels = excluded.labels, paused = $8, expires_at = $9, shadow_policy_id = $10, policy_chosen = $11`,
@@ -92,14 +95,34 @@ func (tx *Tx) RevokeGrants(ctx context.Context, ids ...uuid.UUID) error {
 	return tx.revokeGrants(ctx, `g.id = ANY ($2)`, ids)
 }
 
-// RevokeAgentGrants ends an agent's grants on every server.
-func (tx *Tx) RevokeAgentGrants(ctx context.Context, agent uuid.UUID) error {
-	return tx.revokeGrants(ctx, `a.id = $2`, agent)
+// WithholdGrant revokes a grant, and keeps following the openings from making another in its place.
+func (tx *Tx) WithholdGrant(ctx context.Context, id uuid.UUID) error {
+	if err := exec(ctx, tx.conn, `UPDATE grants SET withheld = true WHERE org_id = $1 AND id = $2`, tx.org, id); err != nil {
+		return err
+	}
+	return tx.RevokeGrants(ctx, id)
 }
 
-// RevokeOwnerGrants ends the grants of all of these people's agents.
-func (tx *Tx) RevokeOwnerGrants(ctx context.Context, owners ...uuid.UUID) error {
-	return tx.revokeGrants(ctx, `a.owner_id = ANY ($2)`, owners)
+// RevokeAgent ends an agent's grants on every server, its own tokens and clients, and its following.
+func (tx *Tx) RevokeAgent(ctx context.Context, agent uuid.UUID) error {
+	return tx.revokeAgents(ctx, `a.id = $2`, agent)
+}
+
+// RevokeAgentsOf is [Tx.RevokeAgent] for all of these people's agents.
+func (tx *Tx) RevokeAgentsOf(ctx context.Context, owners ...uuid.UUID) error {
+	return tx.revokeAgents(ctx, `a.owner_id = ANY ($2)`, owners)
+}
+
+func (tx *Tx) revokeAgents(ctx context.Context, condition string, argument any) error {
+	err := exec(ctx, tx.conn, `
+		WITH ended AS (SELECT id FROM agents a WHERE org_id = $1 AND `+condition+`),
+			no_tokens AS (DELETE FROM tokens WHERE org_id = $1 AND agent_id IN (SELECT id FROM ended)),
+			no_clients AS (DELETE FROM authorisations WHERE org_id = $1 AND agent_id IN (SELECT id FROM ended))
+		UPDATE agents SET follows_openings = false WHERE org_id = $1 AND follows_openings AND id IN (SELECT id FROM ended)`, tx.org, argument)
+	if err != nil {
+		return err
+	}
+	return tx.revokeGrants(ctx, condition, argument)
 }
 
 // revokeGrants also forgets the grants' tokens, authorisations, credentials and shadows. The condition's $2 is argument.

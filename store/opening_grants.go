@@ -8,7 +8,7 @@ import (
 
 // FollowOpenings gives each grant of a person the policy of the opening that fits them, unless an admin chose
 // its policy. Where no opening fits, the grants and the choice end, apart from what an admin chose for themselves.
-// It looks at one server, or at some people, or with neither at all.
+// Agents that follow the openings get the grants that they lack. It looks at one server, or at some people, or with neither at all.
 func (tx *Tx) FollowOpenings(ctx context.Context, server *uuid.UUID, users []uuid.UUID) error {
 	const within = `m.org_id = $1 AND ($2::uuid IS NULL OR held.server_id = $2) AND ($3::uuid[] IS NULL OR m.user_id = ANY ($3))`
 	type move struct {
@@ -43,9 +43,46 @@ func (tx *Tx) FollowOpenings(ctx context.Context, server *uuid.UUID, users []uui
 	if err := tx.RevokeGrants(ctx, ended...); err != nil {
 		return err
 	}
-	return exec(ctx, tx.conn, `
+	err = exec(ctx, tx.conn, `
 		DELETE FROM policy_choices held USING members m
 		WHERE held.org_id = $1 AND m.user_id = held.user_id AND `+within+` AND NOT EXISTS `+fittingOpening("held.server_id"), tx.org, server, users)
+	if err != nil {
+		return err
+	}
+	return tx.AddFollowedGrants(ctx, server, users)
+}
+
+// AddFollowedGrants gives each agent that follows the openings the grants that its owner could make for it as
+// a member. So it makes none that would get round a pause. It looks where [Tx.FollowOpenings] does.
+func (tx *Tx) AddFollowedGrants(ctx context.Context, server *uuid.UUID, users []uuid.UUID) error {
+	type missing struct {
+		Agents, Servers []uuid.UUID
+		Policies        []*uuid.UUID
+		Chosen          []bool
+	}
+	found, err := one[missing](ctx, tx.conn, `
+		SELECT array_agg(a.id) AS agents, array_agg(s.id) AS servers, array_agg(c.user_id IS NOT NULL) AS chosen,
+			array_agg(CASE WHEN c.user_id IS NULL THEN fit.policy_id ELSE c.policy_id END) AS policies
+		FROM agents a CROSS JOIN LATERAL (SELECT * FROM members WHERE org_id = $1 AND user_id = a.owner_id OFFSET 0) m
+			JOIN servers s ON s.org_id = $1 AND ($2::uuid IS NULL OR s.id = $2) CROSS JOIN LATERAL `+fittingOpening("s.id")+` fit
+			LEFT JOIN LATERAL (SELECT * FROM policy_choices WHERE server_id = s.id AND user_id = m.user_id OFFSET 0) c ON true
+		WHERE a.org_id = $1 AND a.follows_openings AND ($3::uuid[] IS NULL OR a.owner_id = ANY ($3)) AND m.roles && '{admin,member}'
+			AND NOT EXISTS (SELECT FROM agents own LEFT JOIN LATERAL (SELECT * FROM grants WHERE agent_id = own.id OFFSET 0) g ON g.server_id = s.id
+				WHERE own.org_id = $1 AND coalesce(own.owner_id, own.org_id) = a.owner_id
+					AND (own.paused OR g.paused AND g.revoked_at IS NULL OR own.id = a.id AND (g.withheld OR g.id IS NOT NULL AND g.revoked_at IS NULL)) OFFSET 0)`,
+		tx.org, server, users)
+	if err != nil || len(found.Agents) == 0 {
+		return err
+	}
+	ids := make([]uuid.UUID, len(found.Agents))
+	for i := range ids {
+		ids[i] = NewID()
+	}
+	return exec(ctx, tx.conn, `
+		INSERT INTO grants (org_id, id, agent_id, server_id, policy_id, policy_chosen, followed, name)
+		SELECT $1, made.*, true, (SELECT name FROM agents WHERE id = agent)
+		FROM unnest($2::uuid[], $3::uuid[], $4::uuid[], $5::uuid[], $6::boolean[]) AS made (id, agent, server, policy, chosen)`,
+		tx.org, ids, found.Agents, found.Servers, found.Policies, found.Chosen)
 }
 
 // ChoosePolicy has a person's new grants on a server start under a policy, or under none. An admin

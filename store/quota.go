@@ -11,14 +11,19 @@ func (tx *Tx) CountServers(ctx context.Context) (int, error) {
 	return scalar[int](ctx, tx.conn, `SELECT count(*) FROM servers WHERE org_id = $1`, tx.org)
 }
 
-// CountGrants counts the organisation's grants that are not revoked.
+// CountGrants counts the organisation's grants that are neither revoked nor followed.
 func (tx *Tx) CountGrants(ctx context.Context) (int, error) {
-	return scalar[int](ctx, tx.conn, `SELECT count(*) FROM grants WHERE org_id = $1 AND revoked_at IS NULL`, tx.org)
+	return scalar[int](ctx, tx.conn, `SELECT count(*) FROM grants WHERE org_id = $1 AND revoked_at IS NULL AND NOT followed`, tx.org)
 }
 
 // CountAgents counts the organisation's agents.
 func (tx *Tx) CountAgents(ctx context.Context) (int, error) {
 	return scalar[int](ctx, tx.conn, `SELECT count(*) FROM agents WHERE org_id = $1`, tx.org)
+}
+
+// CountFollowingAgents counts those of a person's agents that follow the openings.
+func (tx *Tx) CountFollowingAgents(ctx context.Context, owner uuid.UUID) (int, error) {
+	return scalar[int](ctx, tx.conn, `SELECT count(*) FROM agents WHERE org_id = $1 AND owner_id = $2 AND follows_openings`, tx.org, owner)
 }
 
 // CountAPIKeys counts the organisation's API keys.

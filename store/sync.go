@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/google/uuid"
@@ -40,15 +41,31 @@ func (tx *Tx) RecordSync(ctx context.Context, s Server, rest, next time.Duration
 		tx.org, s.ID, s.Status, s.StatusDetail, s.ReportedName, s.ReportedVersion, s.ProtocolVersion, s.SyncedAt, s.QuietSyncs, rest, next)
 }
 
-// SaveOffers keeps the names of a server's prompts and resources.
-func (tx *Tx) SaveOffers(ctx context.Context, server uuid.UUID, offers risk.Offers) error {
-	return exec(ctx, tx.conn, `
-		INSERT INTO offers (org_id, server_id, prompts, resources, templates) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (server_id) DO UPDATE SET prompts = $3, resources = $4, templates = $5`,
-		tx.org, server, orEmpty(offers.Prompts), orEmpty(offers.Resources), orEmpty(offers.Templates))
+// Lists are the entries of a server's lists of prompts, resources and templates, by the name that each has in MCP.
+type Lists map[string][]json.RawMessage
+
+// SaveOffers keeps the names and the entries of a server's prompts and resources. If the entries differ
+// from the last, the catalogue has a new version.
+func (tx *Tx) SaveOffers(ctx context.Context, server uuid.UUID, offers risk.Offers, lists Lists) (changed bool, _ error) {
+	text, err := json.Marshal(lists)
+	if err != nil {
+		return false, err
+	}
+	return scalar[bool](ctx, tx.conn, `
+		WITH saved AS (INSERT INTO offers (org_id, server_id, prompts, resources, templates, definitions) VALUES ($1, $2, $3, $4, $5, $6::text::json)
+				ON CONFLICT (server_id) DO UPDATE SET prompts = $3, resources = $4, templates = $5, definitions = excluded.definitions),
+			raised AS (UPDATE servers SET catalogue_version = catalogue_version + 1
+				WHERE org_id = $1 AND id = $2 AND coalesce((SELECT definitions::text FROM offers WHERE server_id = $2), '{}') <> $6 RETURNING id)
+		SELECT EXISTS (SELECT FROM raised)`,
+		tx.org, server, orEmpty(offers.Prompts), orEmpty(offers.Resources), orEmpty(offers.Templates), string(text))
 }
 
-// Offers returns what [Tx.SaveOffers] last kept, if anything.
+// Lists returns the entries that [Tx.SaveOffers] last kept.
+func (tx *Tx) Lists(ctx context.Context, server uuid.UUID) (Lists, error) {
+	return scalar[Lists](ctx, tx.conn, `SELECT coalesce((SELECT definitions FROM offers WHERE org_id = $1 AND server_id = $2), '{}')`, tx.org, server)
+}
+
+// Offers returns the names that [Tx.SaveOffers] last kept, if anything.
 func (tx *Tx) Offers(ctx context.Context, server uuid.UUID) (risk.Offers, error) {
 	found, err := many[risk.Offers](ctx, tx.conn, `
 		SELECT prompts, resources, templates FROM offers WHERE org_id = $1 AND server_id = $2`, tx.org, server)

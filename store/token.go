@@ -23,16 +23,23 @@ func (tx *Tx) CreateToken(ctx context.Context, grant uuid.UUID, hash []byte, obt
 		SELECT $1, $2, $3, $4, deadline, deadline IS NOT NULL FROM `+tokenDeadline+` AS found (deadline)`, tx.org, grant, hash, obtainedBy)
 }
 
-// RetireTokens ends a grant's fixed tokens after overlap, or when they would have ended if that is sooner.
-func (tx *Tx) RetireTokens(ctx context.Context, grant uuid.UUID, overlap time.Duration) error {
-	err := exec(ctx, tx.conn, `
-		UPDATE tokens SET expires_at = least(expires_at, now() + $3::interval), bounded = false
-		WHERE org_id = $1 AND grant_id = $2 AND `+fixedToken, tx.org, grant, overlap)
+// CreateAgentToken lets the token with this hash open all an agent's grants, until expiresAt if that is set, and
+// for no longer than the organisation allows.
+func (tx *Tx) CreateAgentToken(ctx context.Context, agent uuid.UUID, hash []byte, obtainedBy uuid.UUID, expiresAt *time.Time) error {
+	return exec(ctx, tx.conn, `
+		INSERT INTO tokens (org_id, agent_id, hash, obtained_by, expires_at, bounded) VALUES ($1, $2, $3, $4, least($5, `+tokenDeadline+`), true)`,
+		tx.org, agent, hash, obtainedBy, expiresAt)
+}
+
+// RetireTokens ends the fixed tokens of a grant, or an agent's own, after overlap, or when they would have
+// ended if that is sooner.
+func (tx *Tx) RetireTokens(ctx context.Context, holder uuid.UUID, overlap time.Duration) error {
+	const held = `org_id = $1 AND (grant_id = $2 OR agent_id = $2) AND ` + fixedToken
+	err := exec(ctx, tx.conn, `UPDATE tokens SET expires_at = least(expires_at, now() + $3::interval), bounded = false WHERE `+held, tx.org, holder, overlap)
 	if err != nil {
 		return err
 	}
-	return exec(ctx, tx.conn, `
-		DELETE FROM tokens WHERE org_id = $1 AND grant_id = $2 AND `+fixedToken+` AND expires_at <= now()`, tx.org, grant)
+	return exec(ctx, tx.conn, `DELETE FROM tokens WHERE `+held+` AND expires_at <= now()`, tx.org, holder)
 }
 
 // OwnerHoldsToken reports whether a grant's present fixed token was shown to its agent's owner.

@@ -12,7 +12,7 @@ const module = "github.com/toolgate/toolgate/"
 // A package may import from its own layer or an earlier one. A sub-package is in its parent's layer, unless it has its own entry.
 var layers = [][]string{
 	{"policy", "internal/rawjson", "internal/regex", "internal/sqlread"},
-	{"internal/mcp", "internal/textdiff", "internal/risk", "internal/redact", "internal/draft"},
+	{"internal/mcp", "internal/textdiff", "internal/risk", "internal/redact", "internal/draft", "internal/search"},
 	{"internal/config", "internal/secret", "internal/fair", "internal/wait", "internal/egress", "internal/telemetry", "internal/mail"},
 	{"migrations", "store"},
 	{"internal/limit", "internal/tunnel", "internal/upstream", "internal/issuer"},
@@ -20,6 +20,7 @@ var layers = [][]string{
 	{"gateway/internal/handle", "gateway/internal/access", "gateway/internal/shadow"},
 	{"gateway/internal/admit"},
 	{"gateway/internal/relay"},
+	{"gateway/internal/hub"},
 	{"gateway", "internal/control"},
 	{"api", "web", "internal/authserver", "internal/scim", "internal/jobs"},
 	{"internal/app", "internal/cli", "internal/bridge", "internal/devdb", "internal/demo"},
@@ -38,6 +39,7 @@ var forbidden = map[string][]string{
 	"gateway/internal/shadow": {"gateway", "net/http"},
 	"gateway/internal/admit":  {"net/http"},
 	"gateway/internal/relay":  {"internal/limit", "internal/audit", "internal/approval", "gateway/internal/shadow"},
+	"gateway/internal/hub":    {"internal/limit", "internal/audit", "internal/approval", "internal/upstream", "gateway/internal/admit"},
 	"internal/control":        {"gateway"},
 	"api":                     {"github.com/jackc/pgx", "database/sql"},
 	"web":                     {"github.com/jackc/pgx", "database/sql"},

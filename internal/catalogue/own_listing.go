@@ -70,6 +70,27 @@ func (s *Syncer) ListOwnSoon(holder store.ListingHolder, endpoint *upstream.Endp
 	}()
 }
 
+// ListForPerson is [Syncer.ListOwnSoon] for an account that has just been connected, so that its agents' first
+// list has their own data. A server that wants an identity too is left until an agent calls.
+func (s *Syncer) ListForPerson(ctx context.Context, org uuid.UUID, credential store.PersonalCredential) {
+	var tools []store.Tool
+	from, err := store.InTx(ctx, s.db, org, func(tx *store.Tx) (_ source, err error) {
+		if tools, err = tx.Catalogue(ctx, credential.ServerID); err != nil {
+			return source{}, err
+		}
+		return loadSource(ctx, tx, credential.ServerID)
+	})
+	if err != nil || from.server.SendIdentity || from.server.Paused {
+		return
+	}
+	if endpoint, err := s.upstreams.PersonalEndpoint(from.orgSlug, from.server, credential); err == nil {
+		var shapes *Snapshot
+		fair.CPU.Run(org, func() { shapes = NewSnapshot(from.server, tools).Shapes() })
+		holder := store.ListingHolder{ID: credential.ID, OrgID: org, ServerID: credential.ServerID, PersonalCredentialID: &credential.ID}
+		s.ListOwnSoon(holder, endpoint, shapes, from.server.CatalogueVersion)
+	}
+}
+
 // recordOwn takes the catalogue's version only with a list of all tools.
 func (s *Syncer) recordOwn(ctx context.Context, holder store.ListingHolder, seen *Snapshot, definitions []mcp.Value, catalogueVersion *int64) {
 	var news ownNews

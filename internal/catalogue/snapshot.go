@@ -3,6 +3,7 @@ package catalogue
 import (
 	"bytes"
 	"iter"
+	"maps"
 	"strings"
 
 	"github.com/google/uuid"
@@ -150,6 +151,9 @@ func (s *Snapshot) AssessedCategory(name string) (_ policy.Category, hidden bool
 // Bytes is an upper bound on the memory that the snapshot holds. Compiled schemas have a cache of their own.
 func (s *Snapshot) Bytes() int { return s.bytes }
 
+// Names yields every name that the server has ever listed.
+func (s *Snapshot) Names() iter.Seq[string] { return maps.Keys(s.tools) }
+
 // Has reports whether the server has ever listed a tool.
 func (s *Snapshot) Has(name string) bool { return s.tools[name] != nil }
 
@@ -215,6 +219,9 @@ func (s *Snapshot) Offers(name string) bool {
 	pin := s.tools[name]
 	return pin != nil && pin.entry.Status != store.ToolRemoved && len(pin.entry.AcceptedFingerprints) > 0 && pin.known.Review != policy.ReviewRequired
 }
+
+// Accepted returns the accepted definition of a tool that [Snapshot.Offered] yields, which is the same for every caller.
+func (s *Snapshot) Accepted(name string) []byte { return s.tools[name].entry.AcceptedDefinition }
 
 // Definition returns what may be shown of a tool without asking its server, or nil if none was accepted.
 func (s *Snapshot) Definition(name string) []byte {

@@ -80,13 +80,7 @@ func (s *Syncer) Sync(ctx context.Context, orgID, serverID uuid.UUID) error {
 			return false, tx.RecordSync(ctx, server, syncBackoff(server), retryEvery)
 		}
 		server.Status, server.StatusDetail = store.ServerOK, leftOut
-		// The names of prompts and resources may be the person's own.
-		if !in.personal {
-			if err := tx.SaveOffers(ctx, serverID, listing.Offers); err != nil {
-				return false, err
-			}
-		}
-		return saveListing(ctx, tx, server, listing, merged)
+		return saveListing(ctx, tx, server, listing, merged, in.personal)
 	})
 }
 
@@ -127,10 +121,17 @@ func parseTools(definitions []mcp.Value) (tools []mcp.Tool, leftOut string) {
 	return tools, leftOut
 }
 
-func saveListing(ctx context.Context, tx *store.Tx, server store.Server, listing upstream.Listing, merged mergedTools) (bool, error) {
+func saveListing(ctx context.Context, tx *store.Tx, server store.Server, listing upstream.Listing, merged mergedTools, personal bool) (bool, error) {
 	changed, err := merged.save(ctx, tx, server)
 	if err != nil {
 		return false, err
+	}
+	// Prompts and resources may be the person's own.
+	if !personal {
+		offersChanged, err := tx.SaveOffers(ctx, server.ID, listing.Offers, listing.Lists)
+		if changed = changed || offersChanged; err != nil {
+			return false, err
+		}
 	}
 	if err := tx.ClearOutdatedFailure(ctx, server.ID); err != nil {
 		return false, err

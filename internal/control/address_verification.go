@@ -89,5 +89,5 @@ func shutOutEarlierHolder(ctx context.Context, tx *store.Tx, before, after store
 	if err := tx.DeleteIdentities(ctx, before.ID); err != nil || slices.Equal(before.Groups, after.Groups) {
 		return err
 	}
-	return tx.RevokeOwnerGrants(ctx, before.ID)
+	return tx.RevokeAgentsOf(ctx, before.ID)
 }

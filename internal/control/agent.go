@@ -15,9 +15,13 @@ type Agents struct{ org *Org }
 
 // AgentInput holds an agent's settings. A nil field keeps its value.
 type AgentInput struct {
-	Name   *string
-	Paused *bool
+	Name            *string
+	Paused          *bool
+	FollowsOpenings *bool
+	ToolMode        *store.ToolMode
 }
+
+const maxFollowingAgents = 20
 
 func (a Agents) find(ctx context.Context, tx *store.Tx, ref string) (store.Agent, error) {
 	id, err := parseID(ref)
@@ -83,39 +87,80 @@ func (g Grants) ListForAgent(ctx context.Context, id string, page store.Page) (s
 	})
 }
 
-// Create adds an agent that has no grant yet.
-func (a Agents) Create(ctx context.Context, typed string) (store.Agent, error) {
+// Create adds an agent. One that follows the openings is the caller's own, even for an admin. Any other has no grant yet.
+func (a Agents) Create(ctx context.Context, in AgentInput) (store.Agent, error) {
 	return change(ctx, a.org, ConnectAgents, "agent.create", func(tx *store.Tx) (done edit[store.Agent], _ error) {
-		name, err := cleanName("name", typed)
+		name, err := cleanName("name", *cmp.Or(in.Name, new("")))
 		if err != nil {
 			return done, err
 		}
-		agent, err := tx.CreateAgent(ctx, a.org.ownerOfNew(), name)
+		owner := a.org.ownerOfNew()
+		if in.FollowsOpenings != nil && *in.FollowsOpenings {
+			owner = a.org.self()
+		}
+		agent, err := tx.CreateAgent(ctx, owner, name)
 		if err == nil {
 			err = checkBound(ctx, tx.CountAgents, maxAgents, "agents")
 		}
-		return edit[store.Agent]{id: agent.ID, name: name, after: &agent}, nameTaken(err, "an agent", name)
+		if err != nil {
+			return done, nameTaken(err, "an agent", name)
+		}
+		return a.save(ctx, tx, agent, in)
 	})
 }
 
-// Update renames an agent, or pauses or resumes it on every server.
+// Update changes an agent's settings, or pauses or resumes it on every server.
 func (a Agents) Update(ctx context.Context, id string, in AgentInput) (store.Agent, error) {
 	return change(ctx, a.org, ConnectAgents, "agent.update", func(tx *store.Tx) (done edit[store.Agent], _ error) {
 		before, err := a.findToChange(ctx, tx, id)
 		if err != nil {
 			return done, err
 		}
-		if in.Paused != nil && !a.org.Can(ManageGrants) {
-			return done, refuse(Forbidden, "Only an admin can pause or resume an agent.")
-		}
-		after := before
-		assign(&after.Name, in.Name)
-		assign(&after.Paused, in.Paused)
-		if after.Name, err = cleanName("name", after.Name); err != nil {
+		done, err = a.save(ctx, tx, before, in)
+		done.before = &before
+		return done, err
+	})
+}
+
+func (a Agents) save(ctx context.Context, tx *store.Tx, before store.Agent, in AgentInput) (done edit[store.Agent], err error) {
+	after := before
+	assign(&after.Name, in.Name)
+	assign(&after.Paused, in.Paused)
+	assign(&after.FollowsOpenings, in.FollowsOpenings)
+	assign(&after.ToolMode, in.ToolMode)
+	after.Name, err = cleanName("name", after.Name)
+	switch {
+	case in.Paused != nil && !a.org.Can(ManageGrants):
+		return done, refuse(Forbidden, "Only an admin can pause or resume an agent.")
+	case err != nil:
+		return done, err
+	case after.ToolMode != store.AllTools && after.ToolMode != store.SearchTools:
+		return done, invalid("tool_mode", "tool_mode is %q; it must be all or search.", after.ToolMode)
+	case after.FollowsOpenings && after.OwnerID == nil:
+		return done, invalid("follows_openings", "Servers are open to people, so only a person's agent can follow the openings.")
+	}
+	if err := tx.UpdateAgent(ctx, after); err != nil {
+		return done, nameTaken(err, "an agent", after.Name)
+	}
+	if after.FollowsOpenings && !before.FollowsOpenings {
+		count := func(ctx context.Context) (int, error) { return tx.CountFollowingAgents(ctx, *after.OwnerID) }
+		if err := cmp.Or(refuseDuringUpgrade(ctx, tx, "Following the openings"), checkBound(ctx, count, maxFollowingAgents, "agents of one person that follow the openings")); err != nil {
 			return done, err
 		}
-		return edit[store.Agent]{after.ID, after.Name, &before, &after}, nameTaken(tx.UpdateAgent(ctx, after), "an agent", after.Name)
-	})
+	}
+	if err := followOpenings(ctx, tx, after.OwnerID); err != nil {
+		return done, err
+	}
+	after, err = tx.Agent(ctx, after.ID)
+	return edit[store.Agent]{id: after.ID, name: after.Name, after: &after}, err
+}
+
+// followOpenings gives a person's following agents the grants that they lack, as they may once a pause has ended.
+func followOpenings(ctx context.Context, tx *store.Tx, owner *uuid.UUID) error {
+	if owner == nil {
+		return nil
+	}
+	return tx.AddFollowedGrants(ctx, nil, []uuid.UUID{*owner})
 }
 
 // Delete removes an agent, which ends its grants on every server.
@@ -125,12 +170,12 @@ func (a Agents) Delete(ctx context.Context, id string) error {
 		if err != nil {
 			return done, err
 		}
-		return edit[store.Agent]{id: before.ID, name: before.Name, before: &before}, tx.DeleteAgent(ctx, before.ID)
+		return edit[store.Agent]{id: before.ID, name: before.Name, before: &before}, errors.Join(tx.DeleteAgent(ctx, before.ID), followOpenings(ctx, tx, before.OwnerID))
 	})
 	return err
 }
 
-// Revoke ends an agent's grants on every server. The agent stays, to be granted again.
+// Revoke ends an agent's grants on every server, its token and its following. The agent stays, to be granted again.
 func (a Agents) Revoke(ctx context.Context, id string) (store.Agent, error) {
 	return change(ctx, a.org, ConnectAgents, "agent.revoke", func(tx *store.Tx) (done edit[store.Agent], _ error) {
 		before, err := a.findRevocable(ctx, tx, id)
@@ -138,8 +183,8 @@ func (a Agents) Revoke(ctx context.Context, id string) (store.Agent, error) {
 			return done, err
 		}
 		after := before
-		after.GrantCount = 0
-		return edit[store.Agent]{before.ID, before.Name, &before, &after}, tx.RevokeAgentGrants(ctx, before.ID)
+		after.GrantCount, after.FollowsOpenings, after.TokenIssuedAt, after.TokenExpiresAt = 0, false, nil, nil
+		return edit[store.Agent]{before.ID, before.Name, &before, &after}, tx.RevokeAgent(ctx, before.ID)
 	})
 }
 

@@ -3,6 +3,7 @@ package control
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/google/uuid"
@@ -99,7 +100,9 @@ func (g Grants) Update(ctx context.Context, serverRef, id string, in GrantInput)
 			return done, refuse(Conflict, "The grant is revoked and cannot change. Make a new one.")
 		}
 		done, err = g.save(ctx, tx, server, before, in)
-		done.before = &before
+		if done.before = &before; err == nil && before.Paused {
+			err = followOpenings(ctx, tx, before.OwnerID)
+		}
 		return done, err
 	})
 }
@@ -174,7 +177,7 @@ func (g Grants) Revoke(ctx context.Context, serverRef, id string) error {
 		if before.Paused && !g.org.Can(ManageGrants) {
 			return done, errAdminPaused
 		}
-		return edit[store.Grant]{id: before.ID, name: before.Name, before: &before}, tx.RevokeGrants(ctx, before.ID)
+		return edit[store.Grant]{id: before.ID, name: before.Name, before: &before}, errors.Join(tx.WithholdGrant(ctx, before.ID), followOpenings(ctx, tx, before.OwnerID))
 	})
 	return err
 }

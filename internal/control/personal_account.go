@@ -130,7 +130,7 @@ func (p PersonalAccounts) save(ctx context.Context, server store.Server, credent
 		}
 		now := before.server
 		credential.ReadsCatalogue = before.ReadsCatalogue ||
-			p.org.Can(ManageServers) && !now.HasOwnCredential() && now.CatalogueReader == "" && now.ToolCount == 0
+			p.org.Can(ManageServers) && !now.HasOwnCredential() && now.CatalogueReader == "" && (now.SyncedAt == nil || now.ToolCount == 0)
 		// Revoking a token may end all that the person has allowed its client (RFC 7009, 2.1), the new token too.
 		replaced := store.PersonalFilter{ServerID: &server.ID, UserIDs: []uuid.UUID{p.org.Who.User.ID}, SpareClient: credential.ClientID}
 		if err := tx.DeletePersonalCredentials(ctx, replaced); err != nil {
@@ -144,6 +144,9 @@ func (p PersonalAccounts) save(ctx context.Context, server store.Server, credent
 	})
 	if err == nil && own.ReadsCatalogue {
 		_, err = p.org.Servers.Sync(ctx, server.ID.String())
+	}
+	if err == nil {
+		p.org.service.catalogues.ListForPerson(ctx, p.org.ID, credential)
 	}
 	return own, err
 }

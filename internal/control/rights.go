@@ -65,7 +65,7 @@ func applyRights(ctx context.Context, tx *store.Tx, by Identity, users ...uuid.U
 			cannotConnect = append(cannotConnect, c.UserID)
 		}
 	}
-	if err := tx.RevokeOwnerGrants(ctx, cannotConnect...); err != nil {
+	if err := tx.RevokeAgentsOf(ctx, cannotConnect...); err != nil {
 		return err
 	}
 	if len(cannotConnect) > 0 {

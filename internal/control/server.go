@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"strings"
 
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store"
@@ -13,7 +12,7 @@ type Servers struct{ org *Org }
 
 // proxyURL is where agents reach the server with this slug.
 func (s Servers) proxyURL(serverSlug string) string {
-	return strings.TrimRight(s.org.service.Config.GatewayURL, "/") + "/mcp/" + s.org.Slug + "/" + serverSlug
+	return s.org.URL() + "/" + serverSlug
 }
 
 func (s Servers) find(ctx context.Context, tx *store.Tx, ref string) (store.Server, error) {

@@ -5,14 +5,9 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -33,15 +28,7 @@ func TestAFileServerBehindABridgeIsConfinedFromAnyNode(t *testing.T) {
 	s := stack.Start(t)
 	team := s.SignUp()
 	server := team.RegisterBridged()
-	bridge := exec.CommandContext(t.Context(), testenv.Binary(t), "bridge", "--connect", server.At(s.AddGateway().URL),
-		"--", "node", filepath.Join(packages, "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"), dir)
-	bridge.Env, bridge.Stderr = append(os.Environ(), "TOOLGATE_BRIDGE_TOKEN="+server.BridgeToken), t.Output()
-	bridge.Cancel = func() error { return bridge.Process.Signal(os.Interrupt) }
-	if err := bridge.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = bridge.Wait() })
-	server.Await(t, "ok")
+	server.Run(t, s.AddGateway().URL, "node", filepath.Join(packages, "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"), dir)
 
 	session := server.Agent(fmt.Sprintf(`{"version":"1","default":"deny","tools":{"read_text_file":
 		{"require":[{"path":"args.path","op":"within","value":[%q]}]}}}`, dir+"/public")).Connect(nil)
@@ -63,20 +50,6 @@ func connect(t *testing.T, url, token string, source http.Handler) <-chan error 
 	}()
 	t.Cleanup(func() { cancel(); <-done })
 	return ended
-}
-
-// balancer sends its first request to the first node, and the rest to each in turn.
-func balancer(t *testing.T, nodes ...string) string {
-	var requests atomic.Int32
-	server := httptest.NewServer(&httputil.ReverseProxy{
-		Rewrite: func(r *httputil.ProxyRequest) {
-			node, _ := url.Parse(nodes[int(requests.Add(1)-1)%len(nodes)])
-			r.SetURL(node)
-		},
-		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
-	})
-	t.Cleanup(server.Close)
-	return server.URL
 }
 
 // heldBridge is a bridge whose connection is on a node in its own process, with a call in flight
@@ -102,7 +75,7 @@ func holdBridge(t *testing.T) heldBridge {
 		r.Answer(w, `{"content":[]}`)
 	})
 	server := s.SignUp().RegisterBridged()
-	connect(t, server.At(balancer(t, h.holder.URL, s.URL)), server.BridgeToken, h.upstream)
+	connect(t, server.At(stack.Alternate(t, h.holder.URL, s.URL).URL), server.BridgeToken, h.upstream)
 	server.Await(t, "ok")
 	h.agent = server.Agent(stack.AllowAll)
 	go func() { h.slow <- h.agent.Call("run", `{"slow":true}`) }()

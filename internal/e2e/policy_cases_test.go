@@ -28,7 +28,8 @@ func TestEveryWayToDecideAgrees(t *testing.T) {
 			t.Parallel()
 			upstream := stack.NewUpstream(t, c.listedTools(t)...)
 			s := s.In(t)
-			if slices.ContainsFunc(c.Calls, func(each expectedCall) bool { return each.Call.Owner != "" }) {
+			hasOwners := slices.ContainsFunc(c.Calls, func(each expectedCall) bool { return each.Call.Owner != "" })
+			if hasOwners {
 				s = stack.Start(t) // an address belongs to one account
 			}
 			team := s.SignUp()
@@ -40,7 +41,12 @@ func TestEveryWayToDecideAgrees(t *testing.T) {
 			c.throughLibrary(t)
 			c.throughEval(t)
 			c.throughTest(t)
-			c.throughServer(t, &owners{stack: s, team: team, server: server}, upstream)
+			c.throughServer(t, &owners{stack: s, team: team, server: server}, upstream, false)
+			if hasOwners {
+				s.SQL(`UPDATE users SET email = id || '@example.com' WHERE id <> '` + team.UserID + `'`) // frees their addresses
+			}
+			team = s.SignUp()
+			c.throughServer(t, &owners{stack: s, team: team, server: team.Register(upstream.URL)}, upstream, true)
 		})
 	}
 }
@@ -158,11 +164,11 @@ func (c policyCase) throughEval(t *testing.T) {
 }
 
 // throughServer cannot set the clock, so it compares with simulations that keep the real time.
-func (c policyCase) throughServer(t *testing.T, owners *owners, upstream *stack.Upstream) {
+func (c policyCase) throughServer(t *testing.T, owners *owners, upstream *stack.Upstream, atHub bool) {
 	server := owners.server
 	parsed, snapshot := c.compile(t)
 	saved, twin := server.Policy(withoutWaiting(parsed)), judge.NewSimulation(parsed, snapshot)
-	agents, forwarded := map[[2]string]stack.Agent{}, 0
+	agents, hubs, forwarded := map[[2]string]stack.Agent{}, map[string]stack.Agent{}, upstream.Calls()
 	for _, each := range c.Calls {
 		call := each.Call
 		grant, session := [2]string{call.grant()}, [2]string{call.grant(), call.Session}
@@ -173,8 +179,15 @@ func (c policyCase) throughServer(t *testing.T, owners *owners, upstream *stack.
 		if _, ok := agents[grant]; !ok {
 			agents[grant] = server.Grant(saved, stack.Fields{"name": call.grant()})
 		}
-		if _, ok := agents[session]; !ok {
-			agents[session] = agents[grant].Initialize()
+		caller, tool := agents[grant], call.Tool
+		if atHub {
+			if _, ok := hubs[caller.AgentID]; !ok {
+				hubs[caller.AgentID] = owners.team.AtHub(caller.AgentID)
+			}
+			caller, tool = hubs[caller.AgentID], server.Tool(call.Tool)
+		}
+		if session[1] += "."; agents[session].URL == "" {
+			agents[session] = caller.Initialize()
 		}
 
 		fresh := call.on(t, judge.NewSimulation(parsed, snapshot), time.Now())
@@ -186,7 +199,7 @@ func (c policyCase) throughServer(t *testing.T, owners *owners, upstream *stack.
 			Has("decision", string(fresh.Verdict), "code", string(fresh.Code), "rule", fresh.Rule, "message", fresh.Message)
 
 		want := call.on(t, twin, time.Now()).Code
-		reply := agents[session].Call(call.Tool, string(call.Arguments))
+		reply := agents[session].Call(tool, string(call.Arguments))
 		got := policy.Code(reply.Code())
 		if got == "" && reply.Get("error.code").Int() == mcp.CodeInvalidParams {
 			got = policy.CodeHidden
@@ -198,7 +211,7 @@ func (c policyCase) throughServer(t *testing.T, owners *owners, upstream *stack.
 		if !mayTurnOver || (got != policy.CodeAllowed && got != policy.CodeRateLimited) {
 			each.got(t, "live", got, want)
 		}
-		if c.Tools == nil && parsed.HasExpressions() && len(parsed.Limits()) == 0 {
+		if !atHub && c.Tools == nil && parsed.HasExpressions() && len(parsed.Limits()) == 0 {
 			owners.replays(t, saved, agents[grant], got)
 		}
 	}

@@ -1,5 +1,7 @@
 package mcp
 
+import "slices"
+
 const (
 	methodAcknowledged = "notifications/subscriptions/acknowledged"
 	metaSubscription   = "io.modelcontextprotocol/subscriptionId"
@@ -54,4 +56,33 @@ func (m *ServerMessage) DeclareToolsChange() {
 	if tools := capabilities.Object("tools"); capabilities.Get("tools").Kind() == '{' && tools.Get("listChanged").Kind() != 't' {
 		m.SetResult("capabilities", capabilities.With("tools", tools.With("listChanged", Value("true")).Value()).Value())
 	}
+}
+
+// listChanges are the notifications that a list has changed, each with the key by which it is subscribed to.
+var listChanges = [][2]string{
+	{MethodToolsChanged, keyToolsChanged}, {"notifications/prompts/list_changed", "promptsListChanged"}, {"notifications/resources/list_changed", "resourcesListChanged"},
+}
+
+// IsListChange reports whether the message says that one of the server's lists has changed.
+func (m *ServerMessage) IsListChange() bool {
+	return slices.ContainsFunc(listChanges, func(change [2]string) bool { return change[0] == m.Method })
+}
+
+// ListChanges returns the notifications for the lists that a subscriptions/listen asks about, and the
+// acknowledgement that grants it those alone. With no request, they are for every list.
+func ListChanges(listen *Message) (notifications []Value, acknowledgement Value) {
+	var id Value
+	var agreed Object
+	if listen != nil {
+		id = listen.ID
+	}
+	for _, change := range listChanges {
+		if listen == nil || listen.Params.Object("notifications").Get(change[1]).Kind() == 't' {
+			notifications, agreed = append(notifications, notification(change[0], subscriptionParams(id))), agreed.With(change[1], Value("true"))
+		}
+	}
+	if listen != nil {
+		acknowledgement = notification(methodAcknowledged, subscriptionParams(id).With("notifications", agreed.Value()))
+	}
+	return notifications, acknowledgement
 }

@@ -78,8 +78,10 @@ func (m *Message) Cacheable() bool { return methods[m.Method].cacheable }
 
 // ListKey is the member that holds the entries in the result of a list, or "" for any other method.
 func (m *Message) ListKey() string {
-	return map[string]string{MethodListTools: "tools", "prompts/list": "prompts", "resources/list": "resources", "resources/templates/list": "resourceTemplates"}[m.Method]
+	return listsByMethod[m.Method]
 }
+
+var listsByMethod = map[string]string{MethodListTools: KeyTools, "prompts/list": KeyPrompts, "resources/list": KeyResources, "resources/templates/list": KeyTemplates}
 
 // Cancels returns the id of the request that the message cancels, or nil.
 func (m *Message) Cancels() Value {

@@ -59,7 +59,15 @@ func ParseToolList(text []byte, known Value) (*ServerMessage, error) {
 	return m, nil
 }
 
-var listKeys = []string{"tools", "prompts", "resources", "resourceTemplates"}
+// The members that hold the entries of a list.
+const (
+	KeyTools     = "tools"
+	KeyPrompts   = "prompts"
+	KeyResources = "resources"
+	KeyTemplates = "resourceTemplates"
+)
+
+var listKeys = []string{KeyTools, KeyPrompts, KeyResources, KeyTemplates}
 
 // resultKeys are the members of a result that the gateway acts on.
 var resultKeys = append([]string{"cacheScope", KeyRequestState}, listKeys...)

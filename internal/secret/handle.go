@@ -32,6 +32,8 @@ const (
 	ClientSessionHandle
 	// ServerSessionHandle is one that it has begun with a server, as Redis keeps it.
 	ServerSessionHandle
+	// RequestHandle is the id of a server's request to a client, together with the grant to answer through.
+	RequestHandle
 )
 
 var handleEncoding = base64.RawURLEncoding.Strict()

@@ -13,6 +13,9 @@ type TokenKind string
 // GrantToken opens a proxy URL.
 const GrantToken TokenKind = "tgg_"
 
+// AgentToken opens an organisation's URL.
+const AgentToken TokenKind = "tga_"
+
 // BridgeToken lets a bridge serve one server.
 const BridgeToken TokenKind = "tgb_"
 

@@ -1,4 +1,4 @@
-// Calls the tool "echo" with the official TypeScript SDK and prints each answer.
+// Calls the tool "echo", or each server's at an organisation's URL, with the official TypeScript SDK and prints each answer.
 // Arguments: proxy URL, then either a token, or a session cookie and a grant's id for OAuth.
 import { UnauthorizedError } from "@modelcontextprotocol/sdk/client/auth.js";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
@@ -35,9 +35,13 @@ if (grant) {
 }
 const client = newClient(), transport = newTransport();
 await client.connect(transport);
-await client.listTools();
+const { tools } = await client.listTools();
 for (const message of ["one", "two"]) {
-  console.log((await client.callTool({ name: "echo", arguments: { message } })).content[0].text);
+  for (const { name } of tools.filter(({ name }) => /(^|__)echo$/.test(name))) {
+    console.log((await client.callTool({ name, arguments: { message } })).content[0].text);
+  }
+  // The test may replace a node now.
+  if (message === "one" && process.env.MIDWAY) await fetch(process.env.MIDWAY);
   if (grant && message === "one") held.tokens = { ...held.tokens, access_token: "lapsed" }; // The SDK must refresh.
 }
 await transport.terminateSession();

@@ -13,6 +13,7 @@ import (
 	"github.com/toolgate/toolgate/internal/fair"
 	"github.com/toolgate/toolgate/internal/mcp"
 	"github.com/toolgate/toolgate/internal/risk"
+	"github.com/toolgate/toolgate/store"
 )
 
 // Bounds on a catalogue.
@@ -29,6 +30,7 @@ type Listing struct {
 	Revision      mcp.Revision
 	Tools         []mcp.Value
 	Offers        risk.Offers
+	Lists         store.Lists
 }
 
 // List reads the endpoint's whole catalogue. Its error is fit to show.
@@ -119,7 +121,7 @@ func list(ctx context.Context, interceptor *toolInterceptor, begin handshake) (L
 	if err != nil && (offered.Tools != nil || !refusedWith(err, mcp.CodeMethodNotFound)) {
 		return Listing{}, err
 	}
-	listing.Offers = listPromptsAndResources(ctx, session, offered)
+	listing.listPromptsAndResources(ctx, session, offered)
 	return listing, nil
 }
 

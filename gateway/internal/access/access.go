@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -45,8 +46,16 @@ type Caller struct {
 	listing     store.OwnListing
 	lister      Lister
 
-	hash secret.TokenHash
-	org  *orgVersion
+	// An agent's own token leads to a caller with no grant and no server, and to one in Grants for each of
+	// its servers, in the order of their slugs. ToolMode is set only in the former.
+	Grants   []*Caller
+	ToolMode store.ToolMode
+	// Entries are those of the server's lists of prompts, resources and templates. Only callers in Grants have them.
+	Entries store.Lists
+
+	reloadAt *time.Time
+	hash     secret.TokenHash
+	org      *orgVersion
 	// bytes is what it holds apart from shared parts. tracked says that the cache has counted that.
 	bytes   int
 	tracked atomic.Bool
@@ -60,16 +69,19 @@ func (c *Caller) Timeout() time.Duration { return time.Duration(c.Server.Timeout
 
 // sameTools reports whether a client would get the same tools, and the same pauses, as either caller.
 func (c *Caller) sameTools(other *Caller) bool {
-	if c.paused() != other.paused() || c.Catalogue.OwnDigest() != other.Catalogue.OwnDigest() {
+	if c.paused() != other.paused() || c.ToolMode != other.ToolMode || c.Catalogue.OwnDigest() != other.Catalogue.OwnDigest() {
 		return false
+	}
+	if c.Server == nil {
+		return slices.EqualFunc(c.Grants, other.Grants, func(a, b *Caller) bool {
+			return a.GrantID == b.GrantID && a.Credential == b.Credential && a.sameTools(b) && a.sameEntries(b)
+		})
 	}
 	return c.Catalogue == other.Catalogue && slices.Equal(c.Policies, other.Policies) || maps.Equal(c.listedTools(), other.listedTools())
 }
 
 // Tools yields the name and definition of each tool that the caller is shown, from the catalogue alone.
-// If the caller's own data in them is old or missing, it is read in the background for the next time.
 func (c *Caller) Tools() iter.Seq2[string, []byte] {
-	c.listIfOutdated()
 	return func(yield func(string, []byte) bool) {
 		for tool := range c.Catalogue.Offered() {
 			if c.Lists(tool) && !yield(tool.Name, c.Catalogue.Definition(tool.Name)) {
@@ -96,7 +108,7 @@ func (c *Caller) listedTools() map[string]listedTool {
 	return listed
 }
 
-func (c *Caller) confirmed() bool { return c.org.current(c.OrgVersion) }
+func (c *Caller) confirmed() bool { return c.org.current(c.OrgVersion) && !passed(c.reloadAt) }
 
 func (c *Caller) expired() bool { return passed(c.ExpiresAt) || passed(c.TokenExpiresAt) }
 
@@ -104,13 +116,18 @@ func passed(deadline *time.Time) bool { return deadline != nil && !time.Now().Be
 
 // Target is the proxy URL at which a token was presented.
 type Target struct {
-	Org, Server string // slugs
+	// These are slugs. Server is empty for the organisation's URL.
+	Org, Server string
 }
 
-// Authenticate returns the caller that a grant's own token, or an OAuth access token, stands for.
+// Authenticate returns the caller that a grant's or an agent's own token, or an OAuth access token, stands for.
 func (c *Cache) Authenticate(ctx context.Context, token string, target Target) (*Caller, error) {
-	hash, isGrantToken := secret.GrantToken.Hash(token)
-	if !isGrantToken {
+	kind := secret.GrantToken
+	if target.Server == "" {
+		kind = secret.AgentToken
+	}
+	hash, isFixedToken := kind.Hash(token)
+	if !isFixedToken {
 		var claims secret.AccessClaims
 		if c.Keys.ParseJWT(token, c.GatewayURL+target.Path(), &claims) != nil {
 			return nil, ErrBadToken
@@ -118,23 +135,23 @@ func (c *Cache) Authenticate(ctx context.Context, token string, target Target) (
 		hash = secret.AuthorisationHash(claims.Authorisation)
 	}
 	caller, err := c.get(ctx, hash)
-	if err == nil && (caller.expired() || caller.OrgSlug != target.Org || caller.Server.Slug != target.Server) {
+	if err == nil && (caller.expired() || caller.OrgSlug != target.Org || caller.ServerSlug != target.Server) {
 		return nil, ErrBadToken
 	}
 	if err == nil && caller.Personal {
-		caller.listIfOutdated()
+		caller.ListIfOutdated()
 	}
 	return caller, err
 }
 
 // Path is the canonical path of the proxy URL.
 func (t Target) Path() string {
-	return "/mcp/" + url.PathEscape(t.Org) + "/" + url.PathEscape(t.Server)
+	return strings.TrimSuffix("/mcp/"+url.PathEscape(t.Org)+"/"+url.PathEscape(t.Server), "/")
 }
 
 // Refresh returns the caller as it is now or, if that cannot be had or has another credential or identity, as it was.
 func (c *Cache) Refresh(ctx context.Context, caller *Caller) *Caller {
-	if now, err := c.get(ctx, caller.hash); err == nil && now.Endpoint != nil && now.Credential == caller.Credential && now.Holder.ID == caller.Holder.ID {
+	if now, err := c.reload(ctx, caller); err == nil && now.Endpoint != nil && now.Credential == caller.Credential && now.Holder.ID == caller.Holder.ID {
 		return now
 	}
 	return caller

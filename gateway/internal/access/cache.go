@@ -93,10 +93,10 @@ func (c *Cache) get(ctx context.Context, hash secret.TokenHash) (*Caller, error)
 		loaded, err := c.callers.Get(ctx, hash, otter.LoaderFunc[secret.TokenHash, *Caller](func(ctx context.Context, hash secret.TokenHash) (*Caller, error) {
 			return c.load(ctx, hash, cached)
 		}))
-		if err == nil && loaded.Server != nil && loaded.tracked.CompareAndSwap(false, true) {
+		if err == nil && !loaded.dropped() && loaded.tracked.CompareAndSwap(false, true) {
 			c.track(loaded)
 		}
-		if err != nil || loaded.confirmed() || attempt > 0 && loaded.Server != nil { // one with no server has been dropped
+		if err != nil || loaded.confirmed() || attempt > 0 && !loaded.dropped() {
 			return loaded, err
 		}
 		cached = loaded

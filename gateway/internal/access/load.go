@@ -75,25 +75,39 @@ func (c *Cache) read(ctx context.Context, hash secret.TokenHash, outdated *Calle
 		go c.Rebuilder.Recover(ctx, org) //nolint:errcheck // that call tries again
 	})
 	// The version is read first, so that all the rest is at least as new.
-	caller.Access, err = query(ctx, c, org, func(ctx context.Context, tx *store.Tx) (store.Access, error) { return tx.AccessByToken(ctx, hash[:]) })
+	found, err := query(ctx, c, org, func(ctx context.Context, tx *store.Tx) (store.AgentAccess, error) {
+		grant, err := tx.AccessByToken(ctx, hash[:])
+		if errors.Is(err, store.ErrNotFound) {
+			return tx.AgentByToken(ctx, hash[:])
+		}
+		return store.AgentAccess{Access: grant}, err
+	})
 	if err != nil {
 		return nil, err
 	}
-	caller.org.confirm(caller.OrgVersion, asked)
+	caller.Access, caller.ToolMode = found.Access, found.ToolMode
+	if caller.org.confirm(caller.OrgVersion, asked); caller.GrantID == uuid.Nil {
+		return caller, c.addGrants(ctx, caller, found.Grants)
+	}
+	return caller, c.completeGrant(ctx, caller)
+}
+
+// completeGrant adds what a caller's Access names.
+func (c *Cache) completeGrant(ctx context.Context, caller *Caller) error {
 	if err := c.addServer(ctx, caller); err != nil {
-		return nil, err
+		return err
 	}
 	if err := c.addCredentials(ctx, caller); err != nil {
-		return nil, err
+		return err
 	}
 	caller.addIdentity()
 	if err := c.addOwnListing(ctx, caller); err != nil {
-		return nil, err
+		return err
 	}
 	for name, value := range caller.Labels {
 		caller.bytes += len(name) + len(value)
 	}
-	return caller, c.addPolicies(ctx, caller)
+	return c.addPolicies(ctx, caller)
 }
 
 func (c *Cache) addServer(ctx context.Context, caller *Caller) error {

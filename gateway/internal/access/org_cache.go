@@ -82,6 +82,8 @@ func (c *Cache) dropPart(id uuid.UUID, org *orgCache, key partKey) {
 	}
 }
 
+func (c *Caller) dropped() bool { return c.OrgVersion < 0 }
+
 // dropCallers leaves in each one's place only what tells its organisation, which saves its next load a query.
 func (c *Cache) dropCallers(id uuid.UUID, version *orgVersion) {
 	org, outdated := &version.cache, &Caller{org: version}

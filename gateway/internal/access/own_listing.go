@@ -84,8 +84,8 @@ func (c *Caller) holder() store.ListingHolder {
 	return holder
 }
 
-// listIfOutdated does not wait.
-func (c *Caller) listIfOutdated() {
+// ListIfOutdated reads the server's tools as this caller, if it can tell callers apart. It does not wait.
+func (c *Caller) ListIfOutdated() {
 	if c.lister != nil && !c.paused() && c.PolicyID != nil && c.Unconnected() == "" && catalogue.Outdated(c.listing, c.Server.CatalogueVersion) {
 		c.lister.ListOwnSoon(c.Holder, c.Endpoint, c.Catalogue, c.Server.CatalogueVersion)
 	}

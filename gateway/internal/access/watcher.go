@@ -42,7 +42,7 @@ type watched struct {
 
 // NewWatcher returns a watcher of the cache's callers. It needs [Watcher.Run].
 func NewWatcher(cache *Cache) *Watcher {
-	return newWatcher(func(ctx context.Context, old *Caller) (*Caller, error) { return cache.get(ctx, old.hash) })
+	return newWatcher(cache.reload)
 }
 
 func newWatcher(reload func(context.Context, *Caller) (*Caller, error)) *Watcher {
@@ -136,7 +136,7 @@ func (w *Watcher) reloadOrg(ctx context.Context, org uuid.UUID, requests []*watc
 		if err == nil && request.toolsChanged != nil && !request.caller.sameTools(now) {
 			request.toolsChanged()
 		}
-		if err == nil && request.listens && (request.caller.Credential != now.Credential || request.caller.Server.Credentials != now.Server.Credentials) {
+		if err == nil && request.listens && now.Server != nil && (request.caller.Credential != now.Credential || request.caller.Server.Credentials != now.Server.Credentials) {
 			request.cancel(ErrReplaced)
 		}
 		w.mu.Lock()

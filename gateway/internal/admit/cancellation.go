@@ -7,8 +7,12 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/gateway/internal/handle"
 	"github.com/toolgate/toolgate/internal/limit"
 	"github.com/toolgate/toolgate/internal/mcp"
+	"github.com/toolgate/toolgate/internal/wait"
 )
 
 // Many servers answer a cancelled call with an error, which must not earn a refund: the work may
@@ -44,4 +48,59 @@ func (t *Ticket) wasCancelled() (bool, error) {
 		}
 	}
 	return false, nil
+}
+
+// At the organisation's URL a cancellation does not say which server has the call, and can reach another
+// node. So it is left in Redis, for the node that has the call to find.
+var pendingCancellations = limit.Keyspace{Prefix: "to-cancel", Max: 10_000, Evicts: true}
+
+const (
+	firstLook, longestLook = 250 * time.Millisecond, 2 * time.Second
+	cancellationLifetime   = 3 * longestLook
+)
+
+func pendingCancellation(org uuid.UUID, session handle.Session, id mcp.Value) limit.Key {
+	return pendingCancellations.Key(org, session.Digest+requestDigest(id))
+}
+
+// Cancel ends the call of a session that [Admitter.WatchCancellation] watches, on whichever node.
+func (a *Admitter) Cancel(ctx context.Context, org uuid.UUID, session handle.Session, id mcp.Value) {
+	if err := a.Values.Set(ctx, pendingCancellation(org, session, id), "1", cancellationLifetime); err != nil {
+		a.warn(ctx, "a cancellation could not be passed on", err)
+	}
+}
+
+// WatchCancellation calls cancel if the client cancels a call before ctx ends. A quick call asks Redis nothing.
+func (a *Admitter) WatchCancellation(ctx context.Context, org uuid.UUID, session handle.Session, id mcp.Value, cancel func()) (stop func() bool) {
+	return time.AfterFunc(firstLook, func() {
+		if a.awaitCancellation(ctx, pendingCancellation(org, session, id)) {
+			cancel()
+		}
+	}).Stop
+}
+
+// LateCancellation is for a call whose request has ended. What it returns reports whether the client has
+// cancelled the call, or does so within a few seconds, since some close the request first. That keeps no message in memory.
+func (t *Ticket) LateCancellation() (await func() bool) {
+	admitter, key := t.calls.admitter, pendingCancellation(t.calls.Caller.OrgID, t.calls.Session, t.ID)
+	return func() bool {
+		ctx, cancel := context.WithTimeout(context.Background(), cancellationLifetime)
+		defer cancel()
+		cancelled := admitter.awaitCancellation(ctx, key)
+		if cancelled {
+			_ = admitter.Values.Release(ctx, key, "1") // or it lapses
+		}
+		return cancelled
+	}
+}
+
+func (a *Admitter) awaitCancellation(ctx context.Context, key limit.Key) bool {
+	for pause := firstLook; ; pause = min(pause*5/4, longestLook) {
+		if noted, _ := a.Values.Get(ctx, key); noted != "" {
+			return true
+		}
+		if waited := wait.For(ctx, pause); !waited {
+			return false
+		}
+	}
 }

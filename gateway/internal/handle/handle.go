@@ -10,6 +10,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -18,8 +19,11 @@ import (
 
 // Codec opens the handles that one request brings, and makes those of its reply.
 type Codec struct {
-	Keys  *secret.Keyring
+	Keys *secret.Keyring
+	// Grant is the agent's id, for what belongs to the organisation's URL as a whole.
 	Grant uuid.UUID
+	// EventPrefix tells, at that URL, whose event an id is.
+	EventPrefix string
 
 	// Session and LastEvent are zero until they are opened.
 	Session   Session
@@ -94,6 +98,7 @@ func (c *Codec) OpenCookies(wrapped string) string {
 
 // OpenEvent sets LastEvent from a client's handle.
 func (c *Codec) OpenEvent(handle string) error {
+	handle = strings.TrimPrefix(handle, c.EventPrefix)
 	id, err := c.Keys.Unwrap(secret.CallEventHandle, c.Grant, handle)
 	if err == nil {
 		var rules []byte
@@ -109,7 +114,7 @@ func (c *Codec) OpenEvent(handle string) error {
 // WrapEvent returns the handle of an event. It carries the rules, if they name a request.
 func (c *Codec) WrapEvent(id []byte, rules ResultRules) []byte {
 	if rules.Request != "" {
-		return []byte(c.Keys.Wrap(secret.CallEventHandle, c.Grant, slices.Concat(rules.Encode(), []byte("\n"), id)))
+		return []byte(c.EventPrefix + c.Keys.Wrap(secret.CallEventHandle, c.Grant, slices.Concat(rules.Encode(), []byte("\n"), id)))
 	}
-	return []byte(c.Keys.Wrap(secret.EventHandle, c.Grant, id))
+	return []byte(c.EventPrefix + c.Keys.Wrap(secret.EventHandle, c.Grant, id))
 }

@@ -136,7 +136,7 @@ func (x *exchange) send(ctx context.Context, header http.Header) (*http.Response
 	if x.AsClient {
 		return x.sendAsClient(ctx, header)
 	}
-	return x.do(ctx, x.Method, header, x.body())
+	return do(ctx, x.endpoint, x.Method, header, x.body())
 }
 
 // body is nil for a request that has none.
@@ -153,7 +153,7 @@ func (x *exchange) body() []byte {
 	return mcp.Array(texts)
 }
 
-func (x *exchange) do(ctx context.Context, method string, header http.Header, body []byte) (*http.Response, error) {
+func do(ctx context.Context, endpoint *upstream.Endpoint, method string, header http.Header, body []byte) (*http.Response, error) {
 	var content io.Reader
 	if body != nil {
 		content = bytes.NewReader(body)
@@ -162,8 +162,8 @@ func (x *exchange) do(ctx context.Context, method string, header http.Header, bo
 	if err != nil {
 		return nil, err
 	}
-	request.URL, request.Header = x.endpoint.URL, header // the URL has been parsed already
-	return x.endpoint.Do(request)
+	request.URL, request.Header = endpoint.URL, header // the URL has been parsed already
+	return endpoint.Do(request)
 }
 
 // explain says why the exchange ended early, with err. cause is why it was cancelled, if it was.

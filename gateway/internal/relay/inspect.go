@@ -100,8 +100,13 @@ func (in *inspector) inspectMessage(text mcp.Value) (mcp.Value, error) {
 		message.RaiseProgress(ticket.ProgressToken(), in.ProgressSent+1) // it must always increase
 	}
 	message.MarkPrivate(answered != nil && answered.Cacheable() && in.Revision.Stateless())
-	if caller := in.Calls.Caller; message.Method == mcp.MethodToolsChanged {
+	if caller := in.Calls.Caller; message.Method == mcp.MethodToolsChanged || in.Hub != nil && message.IsListChange() {
 		in.relay.Catalogues.SyncSoon(in.ctx, caller.OrgID, caller.ServerID)
+	}
+	if in.Hub != nil {
+		if passes := in.Hub.Edit(message); !passes {
+			return nil, nil
+		}
 	}
 	return in.applyRules(message, answered, in.Calls.RulesFor(message, answered, task))
 }

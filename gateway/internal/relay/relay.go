@@ -55,12 +55,22 @@ type Request struct {
 	Handles  *handle.Codec
 	// AsClient has the gateway be the server's client: it keeps the server's session, and speaks its revision.
 	AsClient bool
+	// Hub is set at the organisation's URL.
+	Hub Editor
 	// ProgressSent is how often the gateway reported progress itself, while it held the call.
 	ProgressSent int
 	// Trace, if it is set, opens a span and names it in the headers that the server gets.
 	Trace func(http.Header) (end func())
 	// Observe, if it is set, is shown the response to each call.
 	Observe func(*mcp.ServerMessage)
+}
+
+// Editor makes a server's messages fit to pass among those of other servers.
+type Editor interface {
+	// Edit reports whether the client gets the message.
+	Edit(*mcp.ServerMessage) (passes bool)
+	// EditsContent reports whether a result must be read whole for that.
+	EditsContent() bool
 }
 
 // Sink takes the reply to the client. That is one body, or a stream of events.

@@ -112,10 +112,13 @@ func (x *exchange) relayHTTPError(status int, body io.Reader) error {
 	text = []byte(x.Calls.Caller.Endpoint.RedactSecrets(string(text)))
 	messages, err := x.inspector.inspect(text)
 	switch streaming := x.sink.Commit(); {
-	case streaming:
-		// It is too late for a status, so each request needs a response.
-		if len(x.Calls.Awaited()) > 0 {
+	case streaming || x.Hub != nil:
+		// It is too late for a status, or that would speak for all the agent's servers. So each request needs a response.
+		if len(x.Calls.Awaited()) > 0 || x.Hub != nil && x.Method == http.MethodGet {
 			return fmt.Errorf("it answered %d %s", status, http.StatusText(status))
+		}
+		if status = http.StatusOK; !x.Calls.Tickets[0].IsRequest() {
+			status, messages = http.StatusAccepted, nil
 		}
 		x.sink.Respond(status, messages...)
 	case err == nil && len(messages) == 1:

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolgate/toolgate/gateway/internal/admit"
 	"github.com/toolgate/toolgate/gateway/internal/handle"
 	"github.com/toolgate/toolgate/internal/mcp"
 	"github.com/toolgate/toolgate/internal/upstream"
@@ -100,7 +101,7 @@ func emptyResponse(status int) *http.Response {
 // sendHandshake passes on the client's own initialize, and keeps the session that it begins.
 func (x *exchange) sendHandshake(ctx context.Context, header http.Header) (*http.Response, error) {
 	header.Del(mcp.HeaderSession)
-	response, err := x.do(ctx, x.Method, header, x.body())
+	response, err := do(ctx, x.endpoint, x.Method, header, x.body())
 	if err == nil && response.StatusCode == http.StatusOK {
 		x.Calls.SaveServerSession("", x.Handles.WrapServerSession(sessionOf(response, "")))
 		response.Header.Set(mcp.HeaderSession, x.Handles.Session.ID)
@@ -126,7 +127,7 @@ func (x *exchange) openSession(ctx context.Context, unreadable string) (session 
 	if session.ServerSession, readable = x.Handles.OpenServerSession(session.wrapped); !readable {
 		session.ServerSession = opened
 	} else if session.ID != opened.ID && opened.ID != "" {
-		go x.notify(opened, http.MethodDelete, nil) // another request was quicker
+		go notify(x.endpoint, opened, http.MethodDelete, nil) // another request was quicker
 	}
 	return session, nil
 }
@@ -142,7 +143,7 @@ func (x *exchange) initialize(ctx context.Context) (none handle.ServerSession, _
 	if client := x.Handles.Session.Client; client != nil {
 		asked, capabilities = mcp.Revision(client.Revision), mcp.Value(client.Capabilities)
 	}
-	response, err := x.do(ctx, http.MethodPost, sessionHeaders(none, nil), mcp.Initialize(id, asked, capabilities))
+	response, err := do(ctx, x.endpoint, http.MethodPost, sessionHeaders(none, nil), mcp.Initialize(id, asked, capabilities))
 	if err != nil {
 		return none, &handshakeError{cause: err}
 	}
@@ -158,7 +159,7 @@ func (x *exchange) initialize(ctx context.Context) (none handle.ServerSession, _
 	if greeting.Failed || len(session.Revision) != len(asked) || mcp.Revision(session.Revision).Stateless() {
 		return none, &handshakeError{response.StatusCode, errors.New("it refused the handshake")}
 	}
-	x.notify(session, http.MethodPost, mcp.Initialized())
+	notify(x.endpoint, session, http.MethodPost, mcp.Initialized())
 	return session, nil
 }
 
@@ -186,11 +187,11 @@ func readResponse(response *http.Response, id mcp.Value) (*mcp.ServerMessage, er
 	}
 }
 
-// notify sends what needs no answer. It touches nothing of the exchange that changes, so it may outlive that.
-func (x *exchange) notify(session handle.ServerSession, method string, message mcp.Value) {
+// notify sends what needs no answer.
+func notify(endpoint *upstream.Endpoint, session handle.ServerSession, method string, message mcp.Value) {
 	ctx, cancel := context.WithTimeout(context.Background(), noticeTimeout)
 	defer cancel()
-	if response, err := x.do(ctx, method, sessionHeaders(session, nil), message); err == nil {
+	if response, err := do(ctx, endpoint, method, sessionHeaders(session, nil), message); err == nil {
 		_ = response.Body.Close()
 	}
 }
@@ -207,4 +208,14 @@ func sessionHeaders(session handle.ServerSession, client http.Header) http.Heade
 		}
 	}
 	return header
+}
+
+// EndSession ends the gateway's own session with a caller's server, if it has one. It does not wait for the server.
+func (r *Relay) EndSession(calls *admit.Calls, handles *handle.Codec) {
+	x := &exchange{Request: Request{Calls: calls, Handles: handles}, endpoint: calls.Caller.Endpoint}
+	if session, found := x.findSession(); found {
+		if calls.ForgetServerSession(session.wrapped); session.ID != "" && x.endpoint != nil {
+			go notify(x.endpoint, session.ServerSession, http.MethodDelete, nil)
+		}
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"net/http"
 
 	"github.com/toolgate/toolgate/gateway/internal/handle"
@@ -13,9 +12,6 @@ import (
 
 // maxOwnAnswers bounds the requests of a server that the gateway answers during one call.
 const maxOwnAnswers = 100
-
-// ErrCancelled is the cause with which to cancel a request's context when its client has cancelled the call.
-var ErrCancelled = errors.New("the client cancelled the call")
 
 var (
 	cannotAsk   = mcp.Errorf(mcp.CodeMethodNotFound, "The client cannot be asked: it speaks another revision of MCP, or has no session.")
@@ -47,7 +43,7 @@ func (x *exchange) sendIn(ctx context.Context, session serverSession, clients ht
 		message.SetMirrors(header, t.revision, x.Calls.Caller.Catalogue.HeaderArguments(ticket.Name))
 		body = message.Raw
 	}
-	response, err := x.do(ctx, x.Method, header, body)
+	response, err := do(ctx, x.endpoint, x.Method, header, body)
 	if err != nil {
 		return nil, err
 	}
@@ -100,21 +96,32 @@ func (t *translation) answer(request *mcp.ServerMessage) {
 		response = mcp.Result(request.ID, t.revision, nil)
 	}
 	if t.answers++; t.answers <= maxOwnAnswers {
-		t.x.notify(t.session, http.MethodPost, response)
+		notify(t.x.endpoint, t.session, http.MethodPost, response)
 	}
 }
 
 // cancelAbandoned tells a server with sessions of a call that the client has given up. A stateless
 // one learns that from the closing of the request.
 func (t *translation) cancelAbandoned(client context.Context) {
-	ticket := t.x.Calls.Sole()
-	cancelled := errors.Is(context.Cause(client), ErrCancelled) || client.Err() != nil && t.x.Revision.Stateless()
-	if !cancelled || t.session.ID == "" || ticket == nil || !ticket.IsRequest() || ticket.Answered {
+	x, ticket := t.x, t.x.Calls.Sole()
+	if client.Err() == nil || t.session.ID == "" || ticket == nil || !ticket.IsRequest() || ticket.Answered {
 		return
 	}
-	id := ticket.ID
+	id, cancelled := ticket.ID, func() bool { return true }
 	if t.id != nil {
 		id = t.id
 	}
-	t.x.notify(t.session, http.MethodPost, mcp.Cancellation(id))
+	// Before 2026-07-28, a client that leaves has not thereby cancelled. At a server's own URL its word goes straight there.
+	if !x.Revision.Stateless() {
+		if x.Hub == nil || x.Handles.Session.ID == "" {
+			return
+		}
+		cancelled = ticket.LateCancellation()
+	}
+	endpoint, session, message := x.endpoint, t.session, mcp.Cancellation(id)
+	go func() {
+		if cancelled() {
+			notify(endpoint, session, http.MethodPost, message)
+		}
+	}()
 }

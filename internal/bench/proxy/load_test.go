@@ -52,12 +52,14 @@ type work struct {
 	perSecond   int
 	callers     []caller
 	reply, body string
+	// headers are further lines, each with its ending.
+	headers string
 }
 
 func (w work) appendRequest(text []byte, method string, who caller) []byte {
 	return append(fmt.Appendf(text, "%s %s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\n"+
-		"Accept: application/json, text/event-stream\r\nMcp-Protocol-Version: 2025-11-25\r\nMcp-Reply: %s\r\nContent-Length: %d\r\n\r\n",
-		method, who.path, who.token, w.reply, len(w.body)), w.body...)
+		"Accept: application/json, text/event-stream\r\nMcp-Protocol-Version: 2025-11-25\r\nMcp-Reply: %s\r\n%sContent-Length: %d\r\n\r\n",
+		method, who.path, who.token, w.reply, w.headers, len(w.body)), w.body...)
 }
 
 // sample is what one load came to.

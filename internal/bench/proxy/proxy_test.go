@@ -27,6 +27,7 @@ func BenchmarkProxy(b *testing.B) {
 	b.Run("result", r.result)
 	b.Run("list", r.list)
 	b.Run("streams", r.streams)
+	b.Run("hub", r.hub)
 	b.Run("grants", r.grants)
 }
 

@@ -3,13 +3,10 @@ package clients
 import (
 	"context"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
 	"net/url"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
@@ -23,15 +20,9 @@ import (
 
 // startBalanced puts the proxy URLs on an origin of their own, where two gateways take turns.
 func startBalanced(t *testing.T) *stack.Stack {
-	balancer := httptest.NewUnstartedServer(nil)
-	s := stack.Start(t, func(c *config.Config) { c.GatewayURL = "http://" + balancer.Listener.Addr().String() })
-	nodes := []string{s.AddGateway().URL, s.AddGateway().URL}
-	var turn atomic.Int64
-	balancer.Config.Handler = &httputil.ReverseProxy{FlushInterval: -1, Rewrite: func(r *httputil.ProxyRequest) {
-		r.Out.URL.Scheme, r.Out.URL.Host = "http", strings.TrimPrefix(nodes[turn.Add(1)%2], "http://")
-	}}
-	balancer.Start()
-	t.Cleanup(balancer.Close)
+	balancer := stack.Alternate(t)
+	s := stack.Start(t, func(c *config.Config) { c.GatewayURL = balancer.URL })
+	balancer.Use(s.AddGateway().URL, s.AddGateway().URL)
 	return s
 }
 

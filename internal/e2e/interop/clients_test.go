@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/toolgate/toolgate/internal/config"
 	"github.com/toolgate/toolgate/internal/testenv"
 	"github.com/toolgate/toolgate/internal/testenv/stack"
@@ -116,15 +118,19 @@ func (s scene) callOverStdio(remote *program) {
 	s.team.Decisions("code=default_deny", 1)
 }
 
-func TestMCPRemoteWithClaudeDesktopsSnippet(t *testing.T) {
-	s := newScene(t)
-	entry := stack.Reply{Body: s.snippet("claude-desktop")}.Get("mcpServers.jobs")
-	s.env = append(s.env, "TOOLGATE_AUTH="+entry.Get("env.TOOLGATE_AUTH").Str)
+// startEntry runs a server of Claude Desktop's configuration.
+func (c *computer) startEntry(entry gjson.Result) *program {
+	c.env = append(c.env, "TOOLGATE_AUTH="+entry.Get("env.TOOLGATE_AUTH").Str)
 	command := entry.Get("command").Str
 	for _, argument := range entry.Get("args").Array() {
 		command += " '" + argument.Str + "'"
 	}
-	s.callOverStdio(s.start(command))
+	return c.start(command)
+}
+
+func TestMCPRemoteWithClaudeDesktopsSnippet(t *testing.T) {
+	s := newScene(t)
+	s.callOverStdio(s.startEntry(stack.Reply{Body: s.snippet("claude-desktop")}.Get("mcpServers.jobs")))
 }
 
 func TestMCPRemoteBySigningIn(t *testing.T) {

@@ -81,8 +81,14 @@ func (a Agent) Initialize() Agent {
 // Connect opens a session with the official Go SDK's client. options may be nil.
 func (a Agent) Connect(options *sdk.ClientOptions) *sdk.ClientSession {
 	a.t.Helper()
+	return a.ConnectAs("", options)
+}
+
+// ConnectAs is [Agent.Connect] for a client whose newest revision is this one.
+func (a Agent) ConnectAs(revision string, options *sdk.ClientOptions) *sdk.ClientSession {
+	a.t.Helper()
 	transport := &sdk.StreamableClientTransport{Endpoint: a.URL, HTTPClient: &http.Client{Transport: bearer(a.Token)}}
-	session, err := sdk.NewClient(&sdk.Implementation{Name: "test", Version: "1"}, options).Connect(a.t.Context(), transport, nil)
+	session, err := sdk.NewClient(&sdk.Implementation{Name: "test", Version: "1"}, options).Connect(a.t.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: revision})
 	check(a.t, err)
 	a.t.Cleanup(func() { _ = session.Close() })
 	return session

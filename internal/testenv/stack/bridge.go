@@ -2,6 +2,8 @@ package stack
 
 import (
 	"net/http"
+	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -15,9 +17,9 @@ type Bridged struct {
 }
 
 // RegisterBridged adds a server whose bridge has yet to connect.
-func (team Team) RegisterBridged() Bridged {
+func (team Team) RegisterBridged(more ...Fields) Bridged {
 	team.t.Helper()
-	resource, reply := team.Create("/servers", Fields{"name": unique("server"), "bridge": true})
+	resource, reply := team.Create("/servers", Fields{"name": unique("server"), "bridge": true}, more...)
 	server := Server{Resource: resource, Slug: reply.Text("slug"), ProxyURL: reply.Text("proxy_url")}
 	return Bridged{Server: server, BridgeURL: reply.Text("bridge_url"), BridgeToken: reply.Text("bridge_token")}
 }
@@ -32,4 +34,14 @@ func (b Bridged) At(base string) string {
 func (b Bridged) Await(t testing.TB, status string) {
 	t.Helper()
 	testenv.Eventually(t, "the status "+status, func() bool { return b.Do(http.MethodGet, "", nil).Text("status") == status })
+}
+
+// Run runs the program's bridge to a node, with a server on stdio, and waits for its catalogue.
+func (b Bridged) Run(t testing.TB, node string, command ...string) {
+	bridge := exec.CommandContext(t.Context(), testenv.Binary(t), append([]string{"bridge", "--connect", b.At(node), "--"}, command...)...)
+	bridge.Env, bridge.Stderr = append(os.Environ(), "TOOLGATE_BRIDGE_TOKEN="+b.BridgeToken), t.Output()
+	bridge.Cancel = func() error { return bridge.Process.Signal(os.Interrupt) }
+	check(t, bridge.Start())
+	t.Cleanup(func() { _ = bridge.Wait() })
+	b.Await(t, "ok")
 }
