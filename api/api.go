@@ -96,7 +96,11 @@ func mount(r chi.Router, service *control.Service, log *slog.Logger) *huma.OpenA
 }
 
 // releasedSchemaNames keeps the names that generated clients know, for Go types that have another.
-var releasedSchemaNames = map[string]string{"ClientMetadata": "Self", "DryRunInput": "TrialCall", "DryRunReport": "TrialReport", "GeneralOpening": "Opening"}
+var releasedSchemaNames = map[string]string{
+	"ClientMetadata": "Self", "DryRunInput": "TrialCall", "DryRunReport": "TrialReport", "GeneralOpening": "Opening",
+	"GrantAuthorisation": "Authorisation", "ListGrantAuthorisation": "ListAuthorisation",
+	"Authorisation": "AgentAuthorisation", "ListAuthorisation": "ListAgentAuthorisation",
+}
 
 func schemaName(t reflect.Type, hint string) string {
 	name := huma.DefaultSchemaNamer(t, hint)

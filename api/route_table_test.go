@@ -157,6 +157,8 @@ var routeCases = []routeCase{
 	{"GET " + orgPath + "/agents/{agent_id}/grants", "", 200, seenByOwner},
 	{"POST " + orgPath + "/agents/{agent_id}/token", "{}", 200, changedByOwner},
 	{"DELETE " + orgPath + "/agents/{agent_id}/token", "", 204, changedByOwner},
+	{"GET " + orgPath + "/agents/{agent_id}/authorisations", "", 200, seenByOwner},
+	{"DELETE " + orgPath + "/agents/{agent_id}/authorisations/{authorisation_id}", "", 204, changedByOwner},
 	{"PATCH " + orgPath + "/agents/{agent_id}", `{"paused": true}`, 200, changedByOwner},
 	{"GET " + orgPath + "/decisions", "", 200, everyone},
 	{"GET " + orgPath + "/decisions/{decision_id}", "", 200, seenByOwner},

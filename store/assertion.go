@@ -25,6 +25,12 @@ func (tx *Tx) GrantOfAgent(ctx context.Context, server, agent uuid.UUID) (uuid.U
 	return scalar[uuid.UUID](ctx, tx.conn, lastingGrants+`AND a.id = $3 ORDER BY g.id DESC LIMIT 1`, tx.org, server, agent)
 }
 
+// AgentHasGrant reports whether an agent has a grant that has not ended, on any server.
+func (tx *Tx) AgentHasGrant(ctx context.Context, agent uuid.UUID) (bool, error) {
+	return scalar[bool](ctx, tx.conn, `SELECT EXISTS (
+		SELECT FROM grants WHERE org_id = $1 AND agent_id = $2 AND revoked_at IS NULL AND coalesce(expires_at > now(), true))`, tx.org, agent)
+}
+
 // GrantForClient finds the grant of a person's own on a server that a client has used, or else that of their agent with this name.
 func (tx *Tx) GrantForClient(ctx context.Context, server, user uuid.UUID, clientID, agentName string) (uuid.UUID, error) {
 	const used = `EXISTS (SELECT FROM authorisations WHERE grant_id = g.id AND user_id = $3 AND client_id = $4)`
@@ -32,10 +38,10 @@ func (tx *Tx) GrantForClient(ctx context.Context, server, user uuid.UUID, client
 		ORDER BY `+used+` DESC, g.id DESC LIMIT 1`, tx.org, server, user, clientID, agentName)
 }
 
-// AssertedAuthorisation finds the one that ID-JAGs keep alive for a person's client on a grant. It has no redirect URI.
-func (tx *Tx) AssertedAuthorisation(ctx context.Context, grant, user uuid.UUID, clientID string) (Authorisation, error) {
-	return one[Authorisation](ctx, tx.conn, selectAuthorisations+`AND a.grant_id = $2 AND a.user_id = $3 AND a.client_id = $4 AND a.redirect_uri = ''
-		ORDER BY a.id DESC LIMIT 1`, tx.org, grant, user, clientID)
+// AssertedAuthorisation finds the one that ID-JAGs keep alive for a person's client on a grant or an agent. It has no redirect URI.
+func (tx *Tx) AssertedAuthorisation(ctx context.Context, holder, user uuid.UUID, clientID string) (Authorisation, error) {
+	return one[Authorisation](ctx, tx.conn, selectAuthorisations+`AND $2 IN (a.grant_id, a.agent_id) AND a.user_id = $3 AND a.client_id = $4 AND a.redirect_uri = ''
+		ORDER BY a.id DESC LIMIT 1`, tx.org, holder, user, clientID)
 }
 
 // RenewAuthorisation notes a use of an authorisation that has no refresh token, and puts off its expiry.

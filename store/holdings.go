@@ -12,7 +12,7 @@ type Holdings struct {
 	// that a member could not have made.
 	Grants, AdminGrants []string
 	Keys                []string
-	// Clients are those that they let use others' grants.
+	// Clients are those that they let use others' agents or grants.
 	Clients     []string
 	Invitations int
 }
@@ -24,7 +24,7 @@ func (tx *Tx) Holdings(ctx context.Context, user uuid.UUID) (Holdings, error) {
 	return one[Holdings](ctx, tx.conn, `
 		SELECT ARRAY(`+grants+` ORDER BY g.id) AS grants, ARRAY(`+grants+` AND `+beyondOpening+` ORDER BY g.id) AS admin_grants,
 			ARRAY(SELECT name FROM api_keys WHERE org_id = $1 AND maker_id = m.user_id ORDER BY id) AS keys,
-			ARRAY(SELECT z.client_name FROM authorisations z JOIN grants g ON g.id = z.grant_id JOIN agents a ON a.id = g.agent_id
+			ARRAY(SELECT z.client_name FROM authorisations z JOIN agents a ON a.id = `+authorisedAgent+`
 				WHERE z.org_id = $1 AND z.user_id = m.user_id AND z.expires_at > now() AND a.owner_id IS DISTINCT FROM m.user_id) AS clients,
 			(SELECT count(*) FROM invitations WHERE org_id = $1 AND expires_at > now() AND
 				(inviter_id = m.user_id OR inviter_id IN (SELECT id FROM api_keys WHERE org_id = $1 AND maker_id = m.user_id))) AS invitations

@@ -42,8 +42,16 @@ func (tx *Tx) RetireTokens(ctx context.Context, holder uuid.UUID, overlap time.D
 	return exec(ctx, tx.conn, `DELETE FROM tokens WHERE `+held+` AND expires_at <= now()`, tx.org, holder)
 }
 
-// OwnerHoldsToken reports whether a grant's present fixed token was shown to its agent's owner.
-func (tx *Tx) OwnerHoldsToken(ctx context.Context, g Grant) (bool, error) {
-	return scalar[bool](ctx, tx.conn, `SELECT EXISTS (
-		SELECT FROM tokens WHERE org_id = $1 AND grant_id = $2 AND `+fixedToken+` AND (expires_at IS NULL OR bounded) AND obtained_by = $3)`, tx.org, g.ID, g.OwnerID)
+// GrantToken describes a grant's present fixed token.
+type GrantToken struct {
+	// Issued is false for a grant that following or an ID-JAG made, until it is rotated.
+	Issued bool
+	// HeldByOwner says that it was shown to the agent's owner, and so acts as them.
+	HeldByOwner bool
+}
+
+// GrantToken looks for a grant's present fixed token.
+func (tx *Tx) GrantToken(ctx context.Context, g Grant) (GrantToken, error) {
+	return one[GrantToken](ctx, tx.conn, `SELECT count(*) > 0 AS issued, coalesce(bool_or(obtained_by = $3), false) AS held_by_owner
+		FROM tokens WHERE org_id = $1 AND grant_id = $2 AND `+fixedToken+` AND (expires_at IS NULL OR bounded)`, tx.org, g.ID, g.OwnerID)
 }

@@ -73,14 +73,15 @@ func (tx *Tx) NoteTrustFailure(ctx context.Context, t Trust, failure string) err
 		WHERE org_id = $1 AND id = $2 AND revision = $3 AND (failure <> $4 OR failed_at < now() - interval '1 s')`, tx.org, t.ID, t.Revision, failure)
 }
 
-// CreateTrustToken lets a workload's token open a grant, and returns how many of the trust's are live.
+// CreateTrustToken lets a workload's token open a grant or, with none, all of the trust's agent's. It returns how many of the trust's are live.
 // It gives [ErrNotFound] if the trust has changed since it was read. Expired tokens are kept for an hour, so that their calls can finish.
-func (tx *Tx) CreateTrustToken(ctx context.Context, t Trust, grant uuid.UUID, hash []byte, expiresAt time.Time) (live int, _ error) {
+func (tx *Tx) CreateTrustToken(ctx context.Context, t Trust, grant *uuid.UUID, hash []byte, expiresAt time.Time) (live int, _ error) {
 	if err := execOne(ctx, tx.conn, `UPDATE trusts SET last_used_at = now() WHERE org_id = $1 AND id = $2 AND revision = $3`, tx.org, t.ID, t.Revision); err != nil {
 		return 0, err
 	}
 	return scalar[int](ctx, tx.conn, `
 		WITH lapsed AS (DELETE FROM tokens WHERE org_id = $1 AND trust_id = $2 AND expires_at < now() - interval '1 h'),
-			made AS (INSERT INTO tokens (org_id, trust_id, grant_id, hash, expires_at) VALUES ($1, $2, $3, $4, $5))
-		SELECT count(*) + 1 FROM tokens WHERE org_id = $1 AND trust_id = $2 AND expires_at > now()`, tx.org, t.ID, grant, hash, expiresAt)
+			made AS (INSERT INTO tokens (org_id, trust_id, grant_id, agent_id, hash, expires_at)
+				VALUES ($1, $2, $3, CASE WHEN $3::uuid IS NULL THEN $6::uuid END, $4, $5))
+		SELECT count(*) + 1 FROM tokens WHERE org_id = $1 AND trust_id = $2 AND expires_at > now()`, tx.org, t.ID, grant, hash, expiresAt, t.AgentID)
 }

@@ -28,18 +28,28 @@ func agentPage(r *request) error {
 	if err != nil {
 		return err
 	}
+	clients, err := store.All(func(page store.Page) (store.List[store.Authorisation], error) {
+		return r.org.Authorisations.ListForAgent(r.Context(), r.PathValue("agent"), page)
+	})
+	if err != nil {
+		return err
+	}
 	// The agent must stay within reach while its marks are not.
 	marks, err := r.org.Marks.List(r.Context(), r.PathValue("agent"))
 	var unread string
 	if err != nil {
 		unread = r.explain(err).Message
 	}
-	return r.render(agentView(r, agent, grants, marksView(r, agent, marks.Items, unread)))
+	return r.render(agentView(r, agent, grants, clients, marksView(r, agent, marks.Items, unread)))
 }
 
-func renameAgent(r *request) error {
-	_, err := r.org.Agents.Update(r.Context(), r.PathValue("agent"), control.AgentInput{Name: r.changed("name")})
-	return r.redirectOnSuccess(err, r.URL.Path, "Agent renamed.")
+func updateAgent(r *request) error {
+	in := control.AgentInput{Name: r.changed("name"), ToolMode: changedChoice[store.ToolMode](r, "tool_mode")}
+	if follows := changedChoice[string](r, "follows_openings"); follows != nil {
+		in.FollowsOpenings = new(*follows == "true")
+	}
+	_, err := r.org.Agents.Update(r.Context(), r.PathValue("agent"), in)
+	return r.redirectOnSuccess(err, r.URL.Path, "Agent saved.")
 }
 
 func pauseAgent(r *request) error {
@@ -94,10 +104,22 @@ func connectAgentPage(r *request) error {
 		}
 		offers = append(offers, offer)
 	}
-	return r.render(connectAgentView(r, offers, servers.NextCursor))
+	followed, err := r.org.Agents.ServersByFollowing(r.Context())
+	if err != nil {
+		return err
+	}
+	accounts, err := accountsToConnect(r.Context(), r.org, serverIDs(followed)...)
+	if err != nil {
+		return err
+	}
+	forToken := r.PostFormValue("intent") == "token"
+	return r.render(connectAgentView(r.forForm(!forToken), oneURLView(r.forForm(forToken), followed, accounts), offers, servers.NextCursor))
 }
 
 func connectAgent(r *request) error {
+	if r.PostFormValue("intent") == "token" {
+		return connectFollowingAgent(r)
+	}
 	expiry, err := r.expiry()
 	if err != nil {
 		return err

@@ -71,7 +71,7 @@ func agentsView(r *request, agents store.List[store.Agent]) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if len(agents.Items) == 0 {
-				templ_7745c5c3_Err = ui.Empty(ui.IconAgent, "No agents yet", "An agent appears here when you create its first grant on a server.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Empty(ui.IconAgent, "No agents yet", "An agent appears here when someone connects a client, or when you create its first grant on a server.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

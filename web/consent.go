@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/store"
 	"github.com/toolgate/toolgate/web/ui"
 )
 
@@ -28,7 +31,7 @@ func consentPage(r *request) error {
 		r.refusal = &control.Error{Kind: control.Invalid}
 		return r.render(faultyRequestView(consent))
 	}
-	choices, err := grantChoices(r, consent)
+	choices, err := consentChoices(r, consent)
 	if err != nil {
 		return err
 	}
@@ -38,13 +41,44 @@ func consentPage(r *request) error {
 			return err
 		}
 	}
-	accounts, err := accountsToConnect(r.Context(), consent.Org, consent.Server.ID)
+	servers := []uuid.UUID{consent.Server.ID}
+	if consent.Agents != nil {
+		servers = serverIDs(consent.Agents.Servers)
+	}
+	accounts, err := accountsToConnect(r.Context(), consent.Org, servers...)
 	if err != nil {
 		return err
 	}
 	// Browsers hold every redirect after a form to form-action, even those that the client's own site makes.
 	r.w.Header().Set("Content-Security-Policy", strings.Replace(contentPolicy, "form-action 'self'", "form-action 'self' https: http: "+consent.Redirect.Scheme+":", 1))
 	return r.render(consentView(r, consent, choices, admins, accounts))
+}
+
+func consentChoices(r *request, consent *control.Consent) ([]ui.Option, error) {
+	switch {
+	case consent.Agents == nil:
+		return grantChoices(r, consent)
+	case !consent.Org.Can(control.ConnectAgents):
+		return nil, nil
+	}
+	choices := []ui.Option{{Label: "A new agent of your own"}}
+	if usual := consent.Agents.Usual; usual.ID != uuid.Nil {
+		choices[0].Label = "Your agent for this client"
+		if usual.Paused {
+			choices[0].Label += " (paused)"
+		}
+	}
+	for _, agent := range consent.Agents.Others {
+		label := agent.Name + ", with " + pluralise(agent.GrantCount, "grant", "grants")
+		if agent.OwnerID == nil {
+			label += ", owned by the organisation"
+		}
+		if agent.Paused {
+			label += " (paused)"
+		}
+		choices = append(choices, ui.Option{Value: agent.ID.String(), Label: label})
+	}
+	return choices, nil
 }
 
 func grantChoices(r *request, consent *control.Consent) (choices []ui.Option, _ error) {
@@ -82,6 +116,10 @@ func answerConsent(r *request) error {
 	if r.PostFormValue("intent") == "deny" {
 		return r.redirect(consent.Refusal(), "")
 	}
+	if consent.Agents != nil {
+		target, err := consent.AllowAgent(r.Context(), r.PostFormValue("agent"), changedChoice[store.ToolMode](r, "tool_mode"))
+		return r.redirectOnSuccess(err, target, "")
+	}
 	allow := consent.Allow
 	choice, isNew := strings.CutPrefix(r.PostFormValue("grant"), newGrantUnder)
 	if isNew {
@@ -95,4 +133,10 @@ func endAuthorisation(r *request) error {
 	grant := r.PathValue("grant")
 	err := r.org.Authorisations.End(r.Context(), r.server.Slug, grant, r.PathValue("authorisation"))
 	return r.redirectOnSuccess(err, r.serverURL("grants", grant), "Client disconnected.")
+}
+
+func endAgentsAuthorisation(r *request) error {
+	agent := r.PathValue("agent")
+	err := r.org.Authorisations.EndForAgent(r.Context(), agent, r.PathValue("authorisation"))
+	return r.redirectOnSuccess(err, r.orgURL("agents", agent), "Client disconnected.")
 }

@@ -115,11 +115,11 @@ func grantPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	ownerHoldsToken, err := r.org.Grants.OwnerHoldsToken(r.Context(), grant)
+	token, err := r.org.Grants.Token(r.Context(), grant)
 	if err != nil {
 		return err
 	}
-	return r.render(grantView(r, grant, ownerHoldsToken, policies, shadow, usageView(r, grant, usage.Items, unread), clients))
+	return r.render(grantView(r, grant, token, policies, shadow, usageView(r, grant, usage.Items, unread), clients))
 }
 
 func grantInput(r *request) (control.GrantInput, error) {

@@ -221,4 +221,7 @@ func TestSignOnInABrowserWithARealProvider(t *testing.T) {
 	employee.Follow("Continue")
 	employee.Expect("Signed in as grace@example.com")
 	employee.Expect("as opened to you: Acme rules")
+	if to := stack.Send(t, "GET", s.HubClient(acme.Team).ConsentURL(), "").Want(303).Header.Get("Location"); !strings.HasPrefix(to, "/login/org/acme?") {
+		t.Errorf("a sign-in at the organisation's URL goes to %s, and not to its provider", to)
+	}
 }

@@ -13,7 +13,7 @@ import (
 
 var (
 	ageOptions = []ui.Option{{Value: "", Label: "Any time"}, {Value: "7", Label: "7 days"}, {Value: "30", Label: "30 days"}, {Value: "90", Label: "90 days"}, {Value: "365", Label: "A year"}}
-	tokenKinds = map[string]string{"grant": "Grant's token", "api_key": "API key", "client": "Signed-in client"}
+	tokenKinds = map[string]string{"grant": "Grant's token", "agent": "Agent's token", "api_key": "API key", "client": "Signed-in client"}
 )
 
 func tokensPage(r *request) error {
@@ -31,6 +31,9 @@ func tokensPage(r *request) error {
 
 // tokenURL is the page on which a token can be ended.
 func tokenURL(r *request, token store.HeldToken) string {
+	if token.AgentID != nil {
+		return r.orgURL("agents", token.AgentID.String())
+	}
 	if token.GrantID == nil {
 		return r.orgURL("api-keys")
 	}

@@ -19,7 +19,12 @@ type AgentToken struct {
 }
 
 // URL is where an agent reaches all its servers.
-func (o *Org) URL() string { return strings.TrimRight(o.service.Config.GatewayURL, "/") + "/mcp/" + o.Slug }
+func (o *Org) URL() string {
+	return strings.TrimRight(o.service.Config.GatewayURL, "/") + "/mcp/" + o.Slug
+}
+
+// Setups configures each well-known client for [Org.URL]. With no token, its person signs in.
+func (o *Org) Setups(token string) []Setup { return Setups([]ProxyAccess{{o.Slug, o.URL(), token}}) }
 
 // IssueToken gives an agent a new token, which ends at expiresAt if that is set. Its earlier ones work for
 // overlap more; signed-in clients go on.
@@ -45,7 +50,7 @@ func (a Agents) IssueToken(ctx context.Context, id string, expiresAt *time.Time,
 		after, err := tx.Agent(ctx, before.ID)
 		return edit[store.Agent]{before.ID, before.Name, &before, &after}, err
 	})
-	return AgentToken{token, a.org.URL(), agent.TokenExpiresAt, Setups([]ProxyAccess{{a.org.Slug, a.org.URL(), token}})}, err
+	return AgentToken{token, a.org.URL(), agent.TokenExpiresAt, a.org.Setups(token)}, err
 }
 
 // RevokeToken ends an agent's own tokens. Its grants' tokens and its signed-in clients go on.

@@ -5,11 +5,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store"
 )
 
-// Authorisations manages the OAuth clients that people have allowed to use a grant.
+// Authorisations manages the OAuth clients that people have allowed to use a grant or an agent.
 type Authorisations struct{ org *Org }
 
 // List returns the OAuth clients that may use a grant.
@@ -23,29 +25,56 @@ func (a Authorisations) List(ctx context.Context, serverRef, grantID string, pag
 	})
 }
 
+// ListForAgent returns the OAuth clients that may use an agent at the organisation's URL.
+func (a Authorisations) ListForAgent(ctx context.Context, agentID string, page store.Page) (store.List[store.Authorisation], error) {
+	return read(ctx, a.org, ViewOwn, func(tx *store.Tx) (none store.List[store.Authorisation], _ error) {
+		agent, err := a.org.Agents.find(ctx, tx, agentID)
+		if err != nil {
+			return none, err
+		}
+		return tx.Authorisations(ctx, agent.ID, page)
+	})
+}
+
 // End shuts one client out of a grant. People may always end those that they allowed.
 func (a Authorisations) End(ctx context.Context, serverRef, grantID, ref string) error {
-	id, err := parseID(ref)
-	if err != nil {
-		return err
-	}
-	_, err = changeIn(ctx, a.org, ConnectClients, "authorisation.end", serverRef, func(tx *store.Tx, server store.Server) (done edit[store.Authorisation], _ error) {
+	_, err := changeIn(ctx, a.org, ConnectClients, "authorisation.end", serverRef, func(tx *store.Tx, server store.Server) (done edit[store.Authorisation], _ error) {
 		grant, err := a.org.Grants.find(ctx, tx, server, grantID)
 		if err != nil {
 			return done, err
 		}
-		before, err := tx.Authorisation(ctx, id)
-		switch {
-		case err != nil:
-			return done, err
-		case before.GrantID != grant.ID:
-			return done, errNotFound
-		case !a.CanEnd(before):
-			return done, a.org.authorise(ManageGrants)
-		}
-		return edit[store.Authorisation]{id: id, name: before.ClientName, before: &before}, tx.DeleteAuthorisation(ctx, id)
+		return a.end(ctx, tx, grant.ID, ref)
 	})
 	return err
+}
+
+// EndForAgent is [Authorisations.End] for a client of the organisation's URL.
+func (a Authorisations) EndForAgent(ctx context.Context, agentID, ref string) error {
+	_, err := change(ctx, a.org, ConnectClients, "authorisation.end", func(tx *store.Tx) (done edit[store.Authorisation], _ error) {
+		agent, err := a.org.Agents.find(ctx, tx, agentID)
+		if err != nil {
+			return done, err
+		}
+		return a.end(ctx, tx, agent.ID, ref)
+	})
+	return err
+}
+
+func (a Authorisations) end(ctx context.Context, tx *store.Tx, holder uuid.UUID, ref string) (done edit[store.Authorisation], _ error) {
+	id, err := parseID(ref)
+	if err != nil {
+		return done, err
+	}
+	before, err := tx.Authorisation(ctx, id)
+	switch {
+	case err != nil:
+		return done, err
+	case before.Holder() != holder:
+		return done, errNotFound
+	case !a.CanEnd(before):
+		return done, a.org.authorise(ManageGrants)
+	}
+	return edit[store.Authorisation]{id: id, name: before.ClientName, before: &before}, tx.DeleteAuthorisation(ctx, id)
 }
 
 // CanEnd reports whether the caller may end an authorisation.
@@ -55,6 +84,12 @@ func (a Authorisations) CanEnd(held store.Authorisation) bool {
 
 // addAuthorisation makes one, which soon lapses unless it is used.
 func addAuthorisation(ctx context.Context, tx *store.Tx, a store.Authorisation) (done edit[store.Authorisation], err error) {
+	if a.AgentID != nil {
+		// An earlier release could neither refresh it nor end it with its agent.
+		if err := refuseDuringUpgrade(ctx, tx, "Signing in at the organisation's URL"); err != nil {
+			return done, err
+		}
+	}
 	a.ID, a.ExpiresAt = store.NewID(), time.Now().Add(codeLifetime)
 	hash := secret.AuthorisationHash(a.ID)
 	if err := tx.CreateAuthorisation(ctx, a, hash[:]); err != nil {

@@ -1,17 +1,19 @@
 package control
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/netip"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/toolgate/toolgate/internal/egress"
 )
 
-// ProxyAccess is what a client needs to reach one server.
+// ProxyAccess is what a client needs to reach one server. With no token, a person signs in.
 type ProxyAccess struct{ Name, URL, Token string }
 
 // Setup is text to paste into one kind of client.
@@ -50,33 +52,38 @@ type serverEntry struct {
 	Env     map[string]string `json:"env,omitempty"`
 }
 
-// Setups returns, for each well-known client, one configuration that has all the servers.
+// Setups returns, for each well-known client, one configuration that has all the servers. Either all of them have a token, or none.
 func Setups(servers []ProxyAccess) []Setup {
 	var claude, gemini, codex, curl []string
 	desktop, cursor, vscode := map[string]serverEntry{}, map[string]serverEntry{}, map[string]serverEntry{}
 	for _, s := range servers {
 		bearer := "Bearer " + s.Token
-		headers, header := map[string]string{"Authorization": bearer}, ShellWord("Authorization: "+bearer)
-		cursor[s.Name] = serverEntry{URL: s.URL, Headers: headers}
-		vscode[s.Name] = serverEntry{Type: "http", URL: s.URL, Headers: headers}
-
+		header := ShellWord("Authorization: " + bearer)
 		// Claude Desktop's file can only start programs, and on Windows splits their arguments at spaces.
-		args := []string{"-y", "mcp-remote", s.URL, "--transport", "http-only", "--header", "Authorization:${TOOLGATE_AUTH}"}
+		args := []string{"-y", "mcp-remote", s.URL, "--transport", "http-only"}
+		var headers, env map[string]string
+		var flag, setting string
+		if s.Token != "" {
+			headers, env = map[string]string{"Authorization": bearer}, map[string]string{"TOOLGATE_AUTH": bearer}
+			args = append(args, "--header", "Authorization:${TOOLGATE_AUTH}")
+			// --header takes every word after it, so it comes last.
+			flag, setting = " \\\n  --header "+header, "\nhttp_headers = { Authorization = "+tomlString(bearer)+" }"
+		}
 		if strings.HasPrefix(s.URL, "http:") {
 			args = append(args, "--allow-http")
 		}
-		desktop[s.Name] = serverEntry{Command: "npx", Args: args, Env: map[string]string{"TOOLGATE_AUTH": bearer}}
-
-		// --header takes every word after it, so it comes last.
-		claude = append(claude, fmt.Sprintf("claude mcp add --transport http %s \\\n  %s \\\n  --header %s", ShellWord(s.Name), ShellWord(s.URL), header))
-		gemini = append(gemini, fmt.Sprintf("gemini mcp add --scope user --transport http %s \\\n  %s \\\n  --header %s", ShellWord(s.Name), ShellWord(s.URL), header))
-		codex = append(codex, fmt.Sprintf("[mcp_servers.%s]\nurl = %s\nhttp_headers = { Authorization = %s }", tomlString(s.Name), tomlString(s.URL), tomlString(bearer)))
+		cursor[s.Name] = serverEntry{URL: s.URL, Headers: headers}
+		vscode[s.Name] = serverEntry{Type: "http", URL: s.URL, Headers: headers}
+		desktop[s.Name] = serverEntry{Command: "npx", Args: args, Env: env}
+		claude = append(claude, fmt.Sprintf("claude mcp add --transport http %s \\\n  %s%s", ShellWord(s.Name), ShellWord(s.URL), flag))
+		gemini = append(gemini, fmt.Sprintf("gemini mcp add --scope user --transport http %s \\\n  %s%s", ShellWord(s.Name), ShellWord(s.URL), flag))
+		codex = append(codex, fmt.Sprintf("[mcp_servers.%s]\nurl = %s%s", tomlString(s.Name), tomlString(s.URL), setting))
 		curl = append(curl, strings.Join([]string{
 			"curl -i", ShellWord(s.URL), "-H " + header, "-H 'Content-Type: application/json'",
 			"-H 'Accept: application/json, text/event-stream'", "-d " + ShellWord(curlHello),
 		}, " \\\n  "))
 	}
-	return []Setup{
+	setups := []Setup{
 		{"claude-code", "Claude Code", "Run this in your project, or add --scope user for every project.", strings.Join(claude, "\n")},
 		{"claude-desktop", "Claude Desktop", "Merge this into claude_desktop_config.json; it needs Node.js." + connectorAdvice(servers), serversJSON("mcpServers", desktop)},
 		{"cursor", "Cursor", "Merge this into ~/.cursor/mcp.json.", serversJSON("mcpServers", cursor)},
@@ -85,6 +92,20 @@ func Setups(servers []ProxyAccess) []Setup {
 		{"gemini-cli", "Gemini CLI", "Run this once. Gemini CLI connects only in folders that you have told it to trust.", strings.Join(gemini, "\n")},
 		{"curl", "curl", "Run this to see the server answer a handshake.", strings.Join(curl, "\n\n")},
 	}
+	if len(servers) > 0 && servers[0].Token == "" {
+		return forSigningIn(setups, servers[0].Name)
+	}
+	return setups
+}
+
+// forSigningIn adds how each client starts its sign-in, and leaves out curl, which has none.
+func forSigningIn(setups []Setup, name string) []Setup {
+	steps := map[string]string{"claude-code": "Then run “claude mcp login " + name + "”.", "codex": "Then run “codex mcp login " + name + "”.", "gemini-cli": "Then enter “/mcp auth " + name + "”."}
+	setups = slices.DeleteFunc(setups, func(setup Setup) bool { return setup.Client == "curl" })
+	for i, setup := range setups {
+		setups[i].Where += " " + cmp.Or(steps[setup.Client], "Sign in when it asks.")
+	}
+	return setups
 }
 
 var privateName = regexp.MustCompile(`(?i)^[^.]*$|\.(local|localhost|localdomain|internal|intranet|lan|corp|home|home\.arpa|svc|test)\.?$`)

@@ -23,10 +23,12 @@ var (
 	errNoResource = refuse(NotFound, "The client asks for a server that is not in any organisation of yours, or is not open to you. Check its proxy URL, and which account you are signed in with.")
 )
 
-// Consent is a client's request to use a server, as put to one signed-in person.
+// Consent is a client's request to use a server or the organisation's URL, as put to one signed-in person.
 type Consent struct {
-	Org        *Org
+	Org *Org
+	// Server is zero at the organisation's URL, where Agents takes the place of Grants and Open.
 	Server     store.Server
+	Agents     *AgentChoices
 	ClientName string
 	// Publisher is the host of the client's metadata document. A client that registered has none.
 	Publisher string
@@ -71,6 +73,9 @@ func (o OAuth) Consent(ctx context.Context, who Identity, query url.Values) (*Co
 	if c.ClientName = client.Name; !client.redirectsTo(query.Get("redirect_uri")) {
 		return nil, invalid("", "The redirect_uri is missing, or is not one that the client registered.")
 	}
+	if c.Server.ID == uuid.Nil {
+		return c, c.loadAgents(ctx)
+	}
 	return c, nil
 }
 
@@ -92,14 +97,19 @@ func canonicalResource(resource string) string {
 	return strings.ToLower(origin) + "/mcp/" + strings.TrimSuffix(slugs, "/")
 }
 
+// splitResource reads one of this installation's proxy URLs. The organisation's own names no server.
+func (s *Service) splitResource(resource string) (org, server string, ok bool) {
+	slugs, ours := strings.CutPrefix(canonicalResource(resource), strings.ToLower(s.Config.GatewayURL)+"/mcp/")
+	org, server, named := strings.Cut(slugs, "/")
+	return org, server, ours && org != "" && named == (server != "")
+}
+
 func (c *Consent) loadResource(ctx context.Context, s *Service, who Identity) (err error) {
-	resource := canonicalResource(c.query.Get("resource"))
-	slugs, ours := strings.CutPrefix(resource, strings.ToLower(s.Config.GatewayURL)+"/mcp/")
-	orgSlug, serverSlug, _ := strings.Cut(slugs, "/")
-	if !ours || serverSlug == "" {
-		return invalid("", "The client must name one of this installation's proxy URLs as its resource. One that cannot needs a grant's token instead.")
+	orgSlug, serverSlug, ok := s.splitResource(c.query.Get("resource"))
+	if !ok {
+		return invalid("", "The client must name one of this installation's proxy URLs as its resource. One that cannot needs a token instead.")
 	}
-	if c.Org, err = s.Org(ctx, who, orgSlug); err == nil {
+	if c.Org, err = s.Org(ctx, who, orgSlug); err == nil && serverSlug != "" {
 		c.Grants, err = readIn(ctx, c.Org, ConnectClients, serverSlug, func(tx *store.Tx, server store.Server) ([]store.Grant, error) {
 			c.Server = server
 			if open, err := tx.OpenServer(ctx, who.User.ID, server.ID); err == nil {
@@ -112,7 +122,7 @@ func (c *Consent) loadResource(ctx context.Context, s *Service, who Identity) (e
 			})
 		})
 	}
-	if err == errNotFound || err == nil && canonicalResource(c.Server.ProxyURL) != resource { //nolint:errorlint // it is never wrapped
+	if err == errNotFound || err == nil && (c.Org.Slug != orgSlug || c.Server.Slug != serverSlug) { //nolint:errorlint // it is never wrapped
 		return errNoResource
 	}
 	c.Grants = slices.DeleteFunc(c.Grants, func(grant store.Grant) bool { return !c.usable(grant) })
@@ -150,15 +160,23 @@ func (c *Consent) Allow(ctx context.Context, grantID string) (string, error) {
 		if !c.usable(grant) {
 			return done, refuse(Forbidden, "That grant has ended, or is not yours to use.")
 		}
-		return addAuthorisation(ctx, tx, store.Authorisation{
-			GrantID: grant.ID, UserID: o.Who.User.ID, ClientID: c.query.Get("client_id"), ClientName: c.ClientName,
-			RedirectURI: c.query.Get("redirect_uri"), Resource: server.ProxyURL, CodeChallenge: c.query.Get("code_challenge"),
-		})
+		return c.authorise(ctx, tx, store.Authorisation{GrantID: &grant.ID, Resource: server.ProxyURL})
 	})
 	if err != nil {
 		return "", err
 	}
-	return c.redirectURL(url.Values{"code": {sealText(o.service, codePrefix, tokenClaims{Org: o.ID, ID: made.ID})}}), nil
+	return c.codeURL(made), nil
+}
+
+// authorise adds the client and the person to what they may use.
+func (c *Consent) authorise(ctx context.Context, tx *store.Tx, a store.Authorisation) (edit[store.Authorisation], error) {
+	a.UserID, a.ClientID, a.ClientName = c.Org.Who.User.ID, c.query.Get("client_id"), c.ClientName
+	a.RedirectURI, a.CodeChallenge = c.query.Get("redirect_uri"), c.query.Get("code_challenge")
+	return addAuthorisation(ctx, tx, a)
+}
+
+func (c *Consent) codeURL(made store.Authorisation) string {
+	return c.redirectURL(url.Values{"code": {sealText(c.Org.service, codePrefix, tokenClaims{Org: c.Org.ID, ID: made.ID})}})
 }
 
 // AllowNewGrant is [Consent.Allow] with a grant made for the client, which is the person's own. Nobody learns its fixed token.

@@ -81,9 +81,9 @@ func (g Grants) Get(ctx context.Context, serverRef, id string) (store.Grant, err
 	})
 }
 
-// OwnerHoldsToken reports whether a grant's present token was obtained by its owner, and so acts as them.
-func (g Grants) OwnerHoldsToken(ctx context.Context, grant store.Grant) (bool, error) {
-	return read(ctx, g.org, ViewOwn, func(tx *store.Tx) (bool, error) { return tx.OwnerHoldsToken(ctx, grant) })
+// Token says whether a grant has a token of its own, and whether that acts as its owner.
+func (g Grants) Token(ctx context.Context, grant store.Grant) (store.GrantToken, error) {
+	return read(ctx, g.org, ViewOwn, func(tx *store.Tx) (store.GrantToken, error) { return tx.GrantToken(ctx, grant) })
 }
 
 // Update changes a grant's settings.

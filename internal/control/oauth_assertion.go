@@ -27,7 +27,8 @@ type exchange struct {
 	// unverified is the assertion as it reads. It only chooses what to verify against.
 	unverified issuer.Token
 
-	org                 uuid.UUID
+	org uuid.UUID
+	// serverSlug is empty for the organisation's URL.
 	orgSlug, serverSlug string
 }
 
@@ -63,12 +64,11 @@ func (e *exchange) findOrganisation(ctx context.Context) (err error) {
 	if e.Resource == "" {
 		return oauthMissing("resource")
 	}
-	slugs, ours := strings.CutPrefix(canonicalResource(e.Resource), strings.ToLower(e.service.Config.GatewayURL)+"/mcp/")
-	e.orgSlug, e.serverSlug, _ = strings.Cut(slugs, "/")
-	if !ours || e.serverSlug == "" || uuid.Validate(e.serverSlug) == nil {
+	var ours bool
+	if e.orgSlug, e.serverSlug, ours = e.service.splitResource(e.Resource); !ours || uuid.Validate(e.serverSlug) == nil {
 		return oauthRefusal("invalid_target", "The resource must be one of this installation's proxy URLs.")
 	}
-	e.Resource = e.service.Config.GatewayURL + "/mcp/" + slugs
+	e.Resource = strings.TrimSuffix(e.service.Config.GatewayURL+"/mcp/"+e.orgSlug+"/"+e.serverSlug, "/")
 	e.org, err = e.service.db.OrgForSlug(ctx, e.orgSlug)
 	return err
 }

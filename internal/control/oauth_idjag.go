@@ -137,12 +137,22 @@ func (e *exchange) authorisePerson(ctx context.Context, tx *store.Tx, provider s
 	if err != nil {
 		return a, false, err
 	}
-	grant, err := e.grantOfPerson(ctx, tx, o)
-	if err != nil {
-		return a, false, err
+	wanted := store.Authorisation{UserID: o.Who.User.ID, ClientID: e.Client.ID, ClientName: e.clientName(), Resource: e.Resource}
+	if e.serverSlug == "" {
+		agent, prepared, err := e.agentOfPerson(ctx, tx, o)
+		if err != nil {
+			return a, false, err
+		}
+		wanted.AgentID, changed = &agent.ID, changed || prepared
+	} else {
+		grant, err := e.grantOfPerson(ctx, tx, o)
+		if err != nil {
+			return a, false, err
+		}
+		wanted.GrantID = &grant
 	}
-	if a, err = tx.AssertedAuthorisation(ctx, grant, o.Who.User.ID, e.Client.ID); errors.Is(err, store.ErrNotFound) {
-		a, err = e.addAuthorisation(ctx, tx, o, grant)
+	if a, err = tx.AssertedAuthorisation(ctx, wanted.Holder(), o.Who.User.ID, e.Client.ID); errors.Is(err, store.ErrNotFound) {
+		a, err = addAsserted(ctx, tx, o, wanted)
 		changed = true
 	}
 	if err != nil {
@@ -199,6 +209,24 @@ func (e *exchange) grantOfPerson(ctx context.Context, tx *store.Tx, o *Org) (uui
 	return done.id, errors.Join(tx.RetireTokens(ctx, done.id, 0), logChange(ctx, tx, o.Who, "grant.create", done))
 }
 
+// agentOfPerson finds or makes the person's agent for the client, and reports whether it has now begun to follow the
+// openings. One that has stopped following does not start again: nobody has chosen to undo that.
+func (e *exchange) agentOfPerson(ctx context.Context, tx *store.Tx, o *Org) (_ store.Agent, changed bool, _ error) {
+	agent, err := o.Agents.forClient(ctx, tx, e.Client.ID, e.clientName())
+	if err != nil || agent.FollowsOpenings {
+		return agent, false, err
+	}
+	stopped, err := tx.HasFollowed(ctx, agent.ID)
+	switch {
+	case err != nil, stopped && agent.GrantCount > 0:
+		return agent, false, err
+	case stopped:
+		return agent, false, refuse(Forbidden, "The agent %q was revoked. Its owner or an admin can have it follow the openings again, on its page.", agent.Name)
+	}
+	agent, err = o.Agents.prepare(ctx, tx, agent, AgentInput{FollowsOpenings: new(true)})
+	return agent, true, err
+}
+
 // clientName needs no metadata document: the provider has vouched for the client's id.
 func (e *exchange) clientName() string {
 	if client, registered := openText[oauthClient](e.service, clientPrefix, e.Client.ID); registered {
@@ -208,10 +236,8 @@ func (e *exchange) clientName() string {
 	return name[:min(len(name), maxNameLength)]
 }
 
-func (e *exchange) addAuthorisation(ctx context.Context, tx *store.Tx, o *Org, grant uuid.UUID) (store.Authorisation, error) {
-	done, err := addAuthorisation(ctx, tx, store.Authorisation{
-		GrantID: grant, UserID: o.Who.User.ID, ClientID: e.Client.ID, ClientName: e.clientName(), Resource: e.Resource,
-	})
+func addAsserted(ctx context.Context, tx *store.Tx, o *Org, wanted store.Authorisation) (store.Authorisation, error) {
+	done, err := addAuthorisation(ctx, tx, wanted)
 	if err != nil {
 		return store.Authorisation{}, err
 	}

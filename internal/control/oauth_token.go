@@ -115,13 +115,13 @@ func (in TokenRequest) spend(ctx context.Context, tx *store.Tx, held tokenClaims
 	if err != nil {
 		return a, err
 	}
-	grant, err := tx.Access(ctx, a.GrantID)
+	owner, end, err := authorisedHolder(ctx, tx, a)
 	if err != nil {
 		return a, err
 	}
 	isCode, challenge := held.Rotation == 0, sha256.Sum256([]byte(in.Verifier))
 	switch {
-	case a.ClientID != in.Client.ID, !canChange(a.Roles, &a.UserID, grant.OwnerID), grant.ExpiresAt != nil && grant.ExpiresAt.Before(time.Now()):
+	case a.ClientID != in.Client.ID, !canChange(a.Roles, &a.UserID, owner), end != nil && end.Before(time.Now()):
 		return a, errEnded
 	case isCode && (!verifierForm.MatchString(in.Verifier) || base64.RawURLEncoding.EncodeToString(challenge[:]) != a.CodeChallenge):
 		return a, oauthRefusal("invalid_grant", "The code_verifier does not match the code_challenge.")
@@ -138,6 +138,16 @@ func (in TokenRequest) spend(ctx context.Context, tx *store.Tx, held tokenClaims
 		err = errReused
 	}
 	return a, err
+}
+
+// authorisedHolder returns the owner and the expiry of an authorisation's grant or agent.
+func authorisedHolder(ctx context.Context, tx *store.Tx, a store.Authorisation) (owner *uuid.UUID, end *time.Time, _ error) {
+	if a.AgentID != nil {
+		agent, err := tx.Agent(ctx, *a.AgentID)
+		return agent.OwnerID, nil, err
+	}
+	grant, err := tx.Access(ctx, *a.GrantID)
+	return grant.OwnerID, grant.ExpiresAt, err
 }
 
 // RevokeToken ends the authorisation behind a client's access or refresh token. As in RFC 7009,

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/issuer"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store"
@@ -16,9 +18,9 @@ import (
 // maxNoted is how many trusts are told of one refusal.
 const maxNoted = 5
 
-var errNoGrant = oauthRefusal("invalid_target", "The trust's agent has no grant on that server, or it has ended.")
+var errNoGrant = oauthRefusal("invalid_target", "The trust's agent has no grant for that resource, or it has ended.")
 
-// forWorkload gives a token of the agent of the oldest trust that fits, and has a grant on the server.
+// forWorkload gives a token of the agent of the oldest trust that fits, and has a grant for the resource.
 func (e *exchange) forWorkload(ctx context.Context) (Tokens, error) {
 	var trusts []store.Trust
 	err := e.inOrg(ctx, func(tx *store.Tx) (err error) {
@@ -43,6 +45,9 @@ func (e *exchange) forWorkload(ctx context.Context) (Tokens, error) {
 				return tokens, err
 			}
 			refusal, cause = errNoGrant, fmt.Errorf("the agent has no grant on the server %.100q, or it has ended", e.serverSlug)
+			if e.serverSlug == "" {
+				cause = errors.New("the agent has no grant on any server")
+			}
 		}
 		if causes = append(causes, cause); refusal == errAssertion && len(causes) == maxNoted {
 			break // a stranger must not have a signature checked for every trust
@@ -98,13 +103,9 @@ func (e *exchange) checkTrust(ctx context.Context, trust store.Trust) error {
 func (e *exchange) issueUnder(ctx context.Context, trust store.Trust) (Tokens, error) {
 	id, end := store.NewID(), fromNow(accessLifetime, trust.ExpiresAt)
 	err := e.inOrg(ctx, func(tx *store.Tx) error {
-		server, err := tx.Server(ctx, e.serverSlug)
+		grant, err := e.grantUnder(ctx, tx, trust)
 		if err != nil {
-			return orRefusal(err, errNoGrant)
-		}
-		grant, err := tx.GrantOfAgent(ctx, server.ID, trust.AgentID)
-		if err != nil {
-			return orRefusal(err, errNoGrant)
+			return err
 		}
 		hash := secret.AuthorisationHash(id)
 		live, err := tx.CreateTrustToken(ctx, trust, grant, hash[:], end)
@@ -117,6 +118,26 @@ func (e *exchange) issueUnder(ctx context.Context, trust store.Trust) (Tokens, e
 		return Tokens{}, err
 	}
 	return e.service.accessToken(e.Resource, e.org, trust.AgentID, id, &end)
+}
+
+// grantUnder finds the grant that a trust's token is to open. At the organisation's URL it opens them all, and gives nil.
+func (e *exchange) grantUnder(ctx context.Context, tx *store.Tx, trust store.Trust) (*uuid.UUID, error) {
+	if e.serverSlug == "" {
+		if granted, err := tx.AgentHasGrant(ctx, trust.AgentID); !granted {
+			return nil, cmp.Or(err, error(errNoGrant))
+		}
+		err := refuseDuringUpgrade(ctx, tx, "The organisation's URL")
+		if refusal, ok := errors.AsType[*Error](err); ok {
+			err = oauthRefusal("invalid_grant", "%s", refusal)
+		}
+		return nil, err
+	}
+	server, err := tx.Server(ctx, e.serverSlug)
+	if err != nil {
+		return nil, orRefusal(err, errNoGrant)
+	}
+	grant, err := tx.GrantOfAgent(ctx, server.ID, trust.AgentID)
+	return &grant, orRefusal(err, errNoGrant)
 }
 
 // orRefusal gives a refusal in place of [store.ErrNotFound].

@@ -76,7 +76,7 @@ func applyRights(ctx context.Context, tx *store.Tx, by Identity, users ...uuid.U
 	return tx.FollowOpenings(ctx, nil, changed)
 }
 
-// endAdminRights ends a person's API keys and invitations, the clients that they let use others' grants,
+// endAdminRights ends a person's API keys and invitations, the clients that they let use others' agents or grants,
 // the reading of catalogues with their accounts, and the grants that only an admin could make.
 func endAdminRights(ctx context.Context, tx *store.Tx, by Identity, user uuid.UUID) error {
 	if left, err := tx.AdminEmails(ctx, 1); err != nil {

@@ -9,7 +9,7 @@ import (
 
 const longestTokenDays = 3650
 
-// HeldTokens lists the grants' tokens, API keys and clients that still work, oldest first.
+// HeldTokens lists the grants' and agents' tokens, API keys and clients that still work, oldest first.
 func (o *Org) HeldTokens(ctx context.Context, filter store.TokenFilter, page store.Page) (store.List[store.HeldToken], error) {
 	return read(ctx, o, ManageOrg, func(tx *store.Tx) (none store.List[store.HeldToken], _ error) {
 		if min(filter.OlderThanDays, filter.UnusedDays) < 0 || max(filter.OlderThanDays, filter.UnusedDays) > longestTokenDays {

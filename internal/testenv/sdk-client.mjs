@@ -1,10 +1,10 @@
 // Calls the tool "echo", or each server's at an organisation's URL, with the official TypeScript SDK and prints each answer.
-// Arguments: proxy URL, then either a token, or a session cookie and a grant's id for OAuth.
+// Arguments: proxy URL, then either a token, or a session cookie and the consent page's form for OAuth.
 import { UnauthorizedError } from "@modelcontextprotocol/sdk/client/auth.js";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 
-const [address, secret, grant] = process.argv.slice(2);
+const [address, secret, form] = process.argv.slice(2);
 const held = {};
 const redirectUrl = "http://localhost:7777/callback";
 const authProvider = {
@@ -17,16 +17,16 @@ const authProvider = {
   codeVerifier: () => held.verifier,
   saveCodeVerifier: (verifier) => void (held.verifier = verifier),
   async redirectToAuthorization(page) {
-    const reply = await fetch(page, { method: "POST", redirect: "manual", headers: { cookie: secret }, body: new URLSearchParams({ grant }) });
+    const reply = await fetch(page, { method: "POST", redirect: "manual", headers: { cookie: secret }, body: new URLSearchParams(form) });
     if (reply.status !== 303) throw new Error(await reply.text());
     held.code = new URL(reply.headers.get("location")).searchParams.get("code");
   },
 };
-const options = grant ? { authProvider } : { requestInit: { headers: { Authorization: `Bearer ${secret}` } } };
+const options = form ? { authProvider } : { requestInit: { headers: { Authorization: `Bearer ${secret}` } } };
 const newTransport = () => new StreamableHTTPClientTransport(new URL(address), options);
 const newClient = () => new Client({ name: "test", version: "1" });
 
-if (grant) {
+if (form) {
   const first = newTransport();
   await newClient().connect(first).catch((error) => {
     if (!(error instanceof UnauthorizedError)) throw error;
@@ -42,7 +42,7 @@ for (const message of ["one", "two"]) {
   }
   // The test may replace a node now.
   if (message === "one" && process.env.MIDWAY) await fetch(process.env.MIDWAY);
-  if (grant && message === "one") held.tokens = { ...held.tokens, access_token: "lapsed" }; // The SDK must refresh.
+  if (form && message === "one") held.tokens = { ...held.tokens, access_token: "lapsed" }; // The SDK must refresh.
 }
 await transport.terminateSession();
 await client.close();

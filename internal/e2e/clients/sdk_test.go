@@ -33,15 +33,48 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func echoTwice(t *testing.T, session *sdk.ClientSession) {
+func echoTwice(t *testing.T, session *sdk.ClientSession, tool string) {
 	t.Helper()
 	defer session.Close()
 	for _, message := range []string{"one", "two"} {
-		result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "echo", Arguments: map[string]string{"message": message}})
+		result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: tool, Arguments: map[string]string{"message": message}})
 		check(t, err)
 		if got := result.Content[0].(*sdk.TextContent).Text; got != "Echo: "+message {
 			t.Errorf("got %q", got)
 		}
+	}
+}
+
+const sdkCallback = "http://127.0.0.1:7777/callback"
+
+func registering() auth.AuthorizationCodeHandlerConfig {
+	return auth.AuthorizationCodeHandlerConfig{DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{
+		Metadata: &oauthex.ClientRegistrationMetadata{ClientName: "Go SDK", RedirectURIs: []string{sdkCallback}},
+	}}
+}
+
+// signIn connects the Go client, whose person submits this form on the consent page.
+func signIn(t *testing.T, endpoint string, settings auth.AuthorizationCodeHandlerConfig, person stack.Team, form string) *sdk.ClientSession {
+	t.Helper()
+	settings.RedirectURL = sdkCallback
+	settings.AuthorizationCodeFetcher = func(_ context.Context, page *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
+		answer := person.Consent(page.URL, form)
+		return &auth.AuthorizationResult{Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss")}, nil
+	}
+	handler, err := auth.NewAuthorizationCodeHandler(&settings)
+	check(t, err)
+	session, err := sdk.NewClient(&sdk.Implementation{Name: "test", Version: "1"}, nil).
+		Connect(t.Context(), &sdk.StreamableClientTransport{Endpoint: endpoint, OAuthHandler: handler}, nil)
+	check(t, err)
+	return session
+}
+
+func echoFromTypeScript(t *testing.T, arguments ...string) {
+	t.Helper()
+	script := filepath.Join(testenv.Root(t), "internal", "testenv", "sdk-client.mjs")
+	out, err := exec.CommandContext(t.Context(), "node", append([]string{script}, arguments...)...).CombinedOutput()
+	if err != nil || !strings.Contains(string(out), "Echo: one\nEcho: two\n") {
+		t.Errorf("the TypeScript client: %v\n%s", err, out)
 	}
 }
 
@@ -51,38 +84,24 @@ func TestTheOfficialClientsWorkAcrossTwoNodes(t *testing.T) {
 	team := s.SignUp()
 	server := team.Register(testenv.Everything(t))
 	agent := server.Agent(stack.AllowAll)
+	form := "grant=" + agent.Grant.ID
 
-	echoTwice(t, agent.Connect(nil))
-
-	const callback = "http://127.0.0.1:7777/callback"
-	for endpoint, settings := range map[string]auth.AuthorizationCodeHandlerConfig{
-		server.ProxyURL: {DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{
-			Metadata: &oauthex.ClientRegistrationMetadata{ClientName: "Go SDK", RedirectURIs: []string{callback}},
-		}},
-		server.ProxyURL + "/": {ClientIDMetadataDocumentConfig: &auth.ClientIDMetadataDocumentConfig{URL: publish(t, goodDocument).id}},
-	} {
-		settings.RedirectURL = callback
-		settings.AuthorizationCodeFetcher = func(_ context.Context, page *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
-			answer := team.Consent(page.URL, "grant="+agent.Grant.ID)
-			return &auth.AuthorizationResult{Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss")}, nil
-		}
-		handler, err := auth.NewAuthorizationCodeHandler(&settings)
-		check(t, err)
-		session, err := sdk.NewClient(&sdk.Implementation{Name: "test", Version: "1"}, nil).
-			Connect(t.Context(), &sdk.StreamableClientTransport{Endpoint: endpoint, OAuthHandler: handler}, nil)
-		check(t, err)
-		echoTwice(t, session)
-	}
-
-	script := filepath.Join(testenv.Root(t), "internal", "testenv", "sdk-client.mjs")
-	for _, secrets := range [][]string{{agent.Token}, {"toolgate_session=" + team.Token, agent.Grant.ID}} {
-		out, err := exec.CommandContext(t.Context(), "node", append([]string{script, server.ProxyURL}, secrets...)...).CombinedOutput()
-		if err != nil || !strings.Contains(string(out), "Echo: one\nEcho: two\n") {
-			t.Errorf("the TypeScript client: %v\n%s", err, out)
-		}
-	}
+	echoTwice(t, agent.Connect(nil), "echo")
+	echoTwice(t, signIn(t, server.ProxyURL, registering(), team, form), "echo")
+	published := auth.AuthorizationCodeHandlerConfig{ClientIDMetadataDocumentConfig: &auth.ClientIDMetadataDocumentConfig{URL: publish(t, goodDocument).id}}
+	echoTwice(t, signIn(t, server.ProxyURL+"/", published, team, form), "echo")
+	echoFromTypeScript(t, server.ProxyURL, agent.Token)
+	echoFromTypeScript(t, server.ProxyURL, "toolgate_session="+team.Token, form)
 	agent.Grant.Get("/authorisations").Has("items.#", "3", "items.2.client_name", "TypeScript SDK", "items.2.email", team.Email)
 	team.Decisions("tool=echo&grant_id="+agent.Grant.ID, 10)
+
+	// A member signs in at the organisation's URL, and leaves the consent page as it is.
+	server.Open(stack.Fields{"policy_id": server.Policy(stack.AllowAll).ID})
+	ann, hub := team.MemberIn(), s.HubClient(team).Resource
+	echoTwice(t, signIn(t, hub, registering(), ann, "agent=&tool_mode="), server.Tool("echo"))
+	echoFromTypeScript(t, hub, "toolgate_session="+ann.Token, "agent=&tool_mode=")
+	ann.Get("/agents").Has("items.#.follows_openings", "[true,true]", "items.1.name", ann.Email+": TypeScript SDK")
+	team.Decisions("tool=echo&user_id="+ann.UserID, 4)
 }
 
 func TestDiscoveryNeedsNoTokenAndWorksFromABrowser(t *testing.T) {

@@ -31,6 +31,18 @@ func (s *Stack) OAuthClient(server Server) OAuthClient {
 	return OAuthClient{ID: reply.Want(http.StatusCreated).Text("client_id"), Resource: server.ProxyURL, base: s.URL, t: s.t}
 }
 
+// HubClient registers a public client that wants an organisation's URL.
+func (s *Stack) HubClient(team Team) OAuthClient {
+	s.t.Helper()
+	return s.OAuthClient(Server{ProxyURL: s.Control.Config.GatewayURL + "/mcp/" + team.Slug})
+}
+
+// Holding returns an agent that calls the client's resource with the access token in a reply.
+func (c OAuthClient) Holding(tokens Reply) Agent {
+	c.t.Helper()
+	return Agent{URL: c.Resource, Token: tokens.Want(http.StatusOK).Text("access_token"), t: c.t}
+}
+
 // RegisterClient posts client metadata.
 func (s *Stack) RegisterClient(metadata Fields) Reply {
 	return Send(s.t, http.MethodPost, s.URL+"/oauth/register", JSON(s.t, metadata), "Content-Type", "application/json")
@@ -85,10 +97,12 @@ func (team Team) Consent(consentURL, form string) url.Values {
 	return target.Query()
 }
 
-// Authorised returns the tenant with an OAuth client allowed on its grant.
+// Authorised returns the tenant with an OAuth client allowed on its grant, and another on its agent.
 func (s *Stack) Authorised(t Tenant) Tenant {
 	s.t.Helper()
 	t.Consent(s.OAuthClient(t.Server).ConsentURL(), "grant="+t.Agent.Grant.ID)
 	t.AuthorisationID = t.Agent.Grant.Get("/authorisations").Text("items.0.id")
+	t.Consent(s.HubClient(t.Team).ConsentURL(), "agent="+t.Agent.AgentID)
+	t.agentAuthorisationID = t.Get("/agents/" + t.Agent.AgentID + "/authorisations").Text("items.0.id")
 	return t
 }

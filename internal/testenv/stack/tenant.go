@@ -27,7 +27,8 @@ type Tenant struct {
 	// AuthorisationID is set by [Stack.Authorised].
 	AuthorisationID string
 
-	more map[string]string
+	agentAuthorisationID string
+	more                 map[string]string
 }
 
 // Tenant signs up admin@NAME.example.com. Everything that it makes has the name in its own.
@@ -66,6 +67,9 @@ func (t Tenant) Staffed() Tenant {
 
 // Path fills a route's parameters with the tenant's ids.
 func (t Tenant) Path(route string) string {
+	if strings.Contains(route, "}/authorisations") && strings.Contains(route, "{agent") {
+		t.AuthorisationID = t.agentAuthorisationID
+	}
 	pairs := []string{"{org}", t.Slug, "{org_id}", t.ID, "{server}", t.Server.Slug, "{server_id}", t.Server.ID, "{name}", "list_jobs", "{version}", "1"}
 	for name, id := range map[string]string{"policy": t.Policy.ID, "grant": t.Agent.Grant.ID, "agent": t.Agent.AgentID, "decision": t.DecisionID, "authorisation": t.AuthorisationID} {
 		pairs = append(pairs, "{"+name+"}", id, "{"+name+"_id}", id)
