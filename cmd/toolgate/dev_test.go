@@ -39,6 +39,26 @@ func (h withHeaders) RoundTrip(r *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(r)
 }
 
+func connectAsPrinted(t *testing.T, printed, name string) *mcp.ClientSession {
+	t.Helper()
+	var configuration struct {
+		MCPServers map[string]struct {
+			URL     string
+			Headers withHeaders
+		}
+	}
+	if err := json.Unmarshal([]byte(printed), &configuration); err != nil {
+		t.Fatal(err)
+	}
+	server := configuration.MCPServers[name]
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).Connect(t.Context(),
+		&mcp.StreamableClientTransport{Endpoint: server.URL, HTTPClient: &http.Client{Transport: server.Headers}}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return session
+}
+
 func TestDemoWorksAsPasted(t *testing.T) {
 	t.Parallel()
 	dev := startDev(t, "--demo", "--data", t.TempDir())
@@ -51,21 +71,7 @@ func TestDemoWorksAsPasted(t *testing.T) {
 		t.Errorf("call 11: %s", reply)
 	}
 
-	var configuration struct {
-		MCPServers map[string]struct {
-			URL     string
-			Headers withHeaders
-		}
-	}
-	if err := json.Unmarshal([]byte(dev.printed(`(?s)\n(  \{\n.*\})`)), &configuration); err != nil {
-		t.Fatal(err)
-	}
-	server := configuration.MCPServers["training-jobs"]
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).Connect(t.Context(),
-		&mcp.StreamableClientTransport{Endpoint: server.URL, HTTPClient: &http.Client{Transport: server.Headers}}, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	session := connectAsPrinted(t, dev.printed(`(?s)\n(  \{\n.*\})`), "training-jobs")
 	defer session.Close()
 	for _, c := range []struct {
 		tool, arguments string
@@ -79,6 +85,8 @@ func TestDemoWorksAsPasted(t *testing.T) {
 		}
 	}
 
+	tryOneURL(t, dev)
+
 	login, _ := json.Marshal(map[string]string{"email": dev.printed(`E-mail +(\S+)`), "password": dev.printed(`Password +(\S+)`)})
 	reply, err := http.Post(dev.printed(`Dashboard +(\S+)`)+"/api/v1/auth/login", "application/json", strings.NewReader(string(login)))
 	if err != nil {
@@ -90,6 +98,40 @@ func TestDemoWorksAsPasted(t *testing.T) {
 	}
 	if dev.signal(syscall.SIGINT); strings.Contains(dev.read("stderr"), "auth/login") {
 		t.Errorf("requests scroll the welcome away: %s", dev.read("stderr"))
+	}
+}
+
+// tryOneURL follows the demo's steps at the organisation's URL.
+func tryOneURL(t *testing.T, dev *devProcess) {
+	listed, err := exec.Command("sh", "-c", dev.printed(`(curl .*tools/list.*)`)).CombinedOutput()
+	if err != nil || !strings.Contains(string(listed), "training-jobs__list_jobs") || !strings.Contains(string(listed), "demo-billing__list_payments") {
+		t.Errorf("the list: %s, %v", listed, err)
+	}
+
+	var refunded strings.Builder
+	refund := exec.CommandContext(t.Context(), "sh", "-c", dev.printed(`(curl .*refund_payment.*)`))
+	refund.Stdout = &refunded
+	if err := refund.Start(); err != nil {
+		t.Fatal(err)
+	}
+	api := dev.printed(`Dashboard +(\S+)`) + "/api/v1"
+	token := stack.Send(t, "POST", api+"/auth/login", `{"email": "demo@example.com", "password": "`+dev.printed(`Password +(\S+)`)+`"}`).Want(200).Text("token")
+	var held string
+	testenv.Eventually(t, "the refund to be held", func() bool {
+		held = stack.Send(t, "GET", api+"/orgs/demo/approvals?mine=true", "", "Authorization", "Bearer "+token).Want(200).Text("items.0.id")
+		return held != ""
+	})
+	stack.Send(t, "POST", api+"/orgs/demo/approvals/"+held+"/approve", `{}`, "Authorization", "Bearer "+token).Want(200)
+	if err := refund.Wait(); err != nil || !strings.Contains(refunded.String(), `"status":"refunded"`) {
+		t.Errorf("the refund: %s, %v", &refunded, err)
+	}
+
+	session := connectAsPrinted(t, dev.printed(`(\{"mcpServers".*)`), "toolgate")
+	defer session.Close()
+	for _, tool := range []string{"training-jobs__list_jobs", "demo-billing__list_payments"} {
+		if result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: tool}); err != nil || result.IsError {
+			t.Errorf("%s: %+v, %v", tool, result, err)
+		}
 	}
 }
 
@@ -125,7 +167,8 @@ func TestDevSurvivesCtrlCAndKill(t *testing.T) {
 	t.Parallel()
 	data := t.TempDir()
 	dev := startDev(t, "--demo", "--data", data)
-	token, calls := dev.printed(tokenPattern), 0
+	const agentToken = `Bearer (\S+)'.*tools/list`
+	token, calls := dev.printed(tokenPattern)+dev.printed(agentToken), 0
 	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
 		for range 5 {
 			if calls++; !strings.Contains(dev.curl(), `"status":"stopped"`) {
@@ -154,7 +197,7 @@ func TestDevSurvivesCtrlCAndKill(t *testing.T) {
 		}
 		dev = startDev(t, "--demo", "--data", data)
 		noneLeft()
-		if got := dev.printed(tokenPattern); got != token {
+		if got := dev.printed(tokenPattern) + dev.printed(agentToken); got != token {
 			t.Errorf("the token changed after %v", sig)
 		}
 	}

@@ -37,7 +37,7 @@ and, if one is installed, a private Redis. Anyone who can reach it may sign up,
 and servers on loopback are allowed.`,
 	}
 	defaultData, _ := devdb.DefaultPath() // without a home folder, --data is asked for below
-	cmd.Flags().BoolVar(&d.withDemo, "demo", false, "add a sample MCP server with a policy and a grant")
+	cmd.Flags().BoolVar(&d.withDemo, "demo", false, "add two sample MCP servers behind one URL, with policies and a guardrail")
 	cmd.Flags().StringVar(&d.data, "data", defaultData, "`DIR` that keeps the databases and keys")
 
 	defaults := config.Default()

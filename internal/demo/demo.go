@@ -1,5 +1,5 @@
-// Package demo gives a newcomer something to try: an account, a small MCP
-// server, a policy for it and a grant.
+// Package demo gives a newcomer something to try: an account, two small MCP
+// servers with a policy each, a guardrail, and an agent that reaches both.
 package demo
 
 import (
@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/devdb"
 	"github.com/toolgate/toolgate/internal/secret"
@@ -18,31 +20,19 @@ import (
 )
 
 const (
-	email      = "demo@example.com"
-	orgName    = "Demo"
-	serverName = "Training jobs"
-	serverSlug = "training-jobs"
-	policyName = "Careful operator"
-
-	policyDocument = `{
-  "version": "1",
-  "default": "deny",
-  "tools": {
-    "list_jobs": {},
-    "start_training": {"limits": [{"counter": "starts", "window": "hour", "max": 3}]},
-    "stop_training": {"limits": [{"counter": "stops", "window": "minute", "max": 10}]},
-    "delete_job": {"action": "deny", "reason": "Only a person may delete checkpoints."}
-  }
-}`
+	email     = "demo@example.com"
+	orgName   = "Demo"
+	agentName = "Demo agent"
 )
 
 // Demo is the running sample.
 type Demo struct {
-	server                               *http.Server
-	password, serverURL, proxyURL, token string
+	server                                    *http.Server
+	password, grantToken, agentToken          string
+	serverURL, proxyURL, orgURL, approvalsURL string
 }
 
-// Start runs the sample server and registers it. It makes only what is
+// Start runs the sample servers and registers them. It makes only what is
 // missing, so edits and client configurations outlast a restart.
 func Start(ctx context.Context, service *control.Service, folder *devdb.Folder) (*Demo, error) {
 	db, err := store.Open(ctx, service.Config.DatabaseURL)
@@ -56,31 +46,39 @@ func Start(ctx context.Context, service *control.Service, folder *devdb.Folder) 
 	}
 	d := &Demo{server: &http.Server{Handler: handler(), ReadHeaderTimeout: 10 * time.Second}}
 	go d.server.Serve(ln) //nolint:errcheck // it returns when Close is called
-	if err := d.setUp(ctx, service, db, folder, "http://"+ln.Addr().String()+"/mcp"); err != nil {
+	if err := d.setUp(ctx, service, db, folder, "http://"+ln.Addr().String()); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
 }
 
-// Close stops the sample server.
+// Close stops the sample servers.
 func (d *Demo) Close() error { return d.server.Close() }
 
-func (d *Demo) setUp(ctx context.Context, service *control.Service, db *store.DB, folder *devdb.Folder, url string) error {
+func (d *Demo) setUp(ctx context.Context, service *control.Service, db *store.DB, folder *devdb.Folder, origin string) error {
 	org, err := d.enter(ctx, service, db, folder)
 	if err != nil {
 		return err
 	}
-	server, err := org.Servers.Update(ctx, serverSlug, control.ServerInput{URL: &url})
-	if refusal, ok := errors.AsType[*control.Error](err); ok && refusal.Kind == control.NotFound {
-		var made control.IssuedServer
-		made, err = org.Servers.Create(ctx, control.ServerInput{Name: new(serverName), URL: &url})
-		server = made.Server
-	}
-	if err != nil {
+	d.serverURL, d.orgURL = origin+training.path, org.URL()
+	d.approvalsURL = strings.TrimRight(service.Config.PublicURL, "/") + "/orgs/" + org.Slug + "/approvals"
+	if err := awaitUpgrade(ctx, org, db); err != nil {
 		return err
 	}
-	d.serverURL, d.proxyURL = url, server.ProxyURL
-	d.token, err = grantToken(ctx, org, db, server.Slug, folder)
+	if d.proxyURL, err = training.register(ctx, org, origin); err != nil {
+		return err
+	}
+	if _, err := billing.register(ctx, org, origin); err != nil {
+		return err
+	}
+	var agent uuid.UUID
+	if d.grantToken, agent, err = grantToken(ctx, org, db, folder); err != nil {
+		return err
+	}
+	if err := errors.Join(addGuardrail(ctx, org), addGrant(ctx, org, agent, billing)); err != nil {
+		return err
+	}
+	d.agentToken, err = agentToken(ctx, org, db, agent, folder)
 	return err
 }
 
@@ -118,46 +116,26 @@ func (d *Demo) enter(ctx context.Context, service *control.Service, db *store.DB
 	return service.Org(ctx, who, made.Slug)
 }
 
-// grantToken returns the last run's token while it works, or else that of a new grant.
-func grantToken(ctx context.Context, org *control.Org, db *store.DB, server string, folder *devdb.Folder) (string, error) {
+// grantToken returns the last run's token for the training server while it works, or else that of a new grant.
+func grantToken(ctx context.Context, org *control.Org, db *store.DB, folder *devdb.Folder) (_ string, agent uuid.UUID, _ error) {
 	const file = "demo-grant"
 	kept, err := folder.Secret(file, func() string { return "none" })
 	if err != nil {
-		return "", err
+		return "", agent, err
 	}
 	_, token, _ := strings.Cut(kept, " ")
 	hash, _ := secret.GrantToken.Hash(token) // that of a malformed token matches none
 	old, err := store.InTx(ctx, db, org.ID, func(tx *store.Tx) (store.Access, error) { return tx.AccessByToken(ctx, hash[:]) })
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return "", err
+		return "", agent, err
 	}
 	if err == nil && old.TokenExpiresAt == nil && (old.ExpiresAt == nil || old.ExpiresAt.After(time.Now())) {
-		return token, nil
+		return token, old.AgentID, nil
 	}
 
-	policy, err := samplePolicy(ctx, org, server)
+	grant, err := training.grant(ctx, org, agentName)
 	if err != nil {
-		return "", err
+		return "", agent, err
 	}
-	in := control.GrantInput{Name: new("Demo agent")}
-	in.PolicyID.Set, in.PolicyID.Value = true, &policy.ID
-	grant, err := org.Grants.Create(ctx, server, in)
-	if err != nil {
-		return "", err
-	}
-	return grant.Token, folder.SetSecret(file, grant.ID.String()+" "+grant.Token)
-}
-
-func samplePolicy(ctx context.Context, org *control.Org, server string) (store.Policy, error) {
-	policies, err := store.All(func(page store.Page) (store.List[store.Policy], error) { return org.Policies.List(ctx, server, page) })
-	if err != nil {
-		return store.Policy{}, err
-	}
-	for _, policy := range policies {
-		if policy.Name == policyName {
-			return policy, nil
-		}
-	}
-	saved, err := org.Policies.Create(ctx, server, control.PolicyInput{Name: policyName, Source: []byte(policyDocument)})
-	return saved.Policy, err
+	return grant.Token, grant.AgentID, folder.SetSecret(file, grant.ID.String()+" "+grant.Token)
 }

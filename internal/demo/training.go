@@ -37,8 +37,7 @@ type cluster struct {
 	started int
 }
 
-// handler returns the MCP server. It keeps no sessions, so a lone curl can call a tool.
-func handler() http.Handler {
+func trainingHandler() http.Handler {
 	c := &cluster{}
 	c.add(newJob{Model: "speech-small", GPUs: 8})
 	c.add(newJob{Model: "vision-large", GPUs: 64})
@@ -59,8 +58,7 @@ func handler() http.Handler {
 	mcp.AddTool(server, &mcp.Tool{
 		Name: "delete_job", Description: "Delete a training job and all of its checkpoints, for good.",
 	}, c.delete)
-	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
-		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true})
+	return sessionless(server)
 }
 
 func (c *cluster) list(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, jobList, error) {
