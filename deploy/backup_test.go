@@ -58,7 +58,7 @@ func TestABackupRestoresUnderAnotherOwner(t *testing.T) {
 	k.stillOpen(t, k.Team)
 	k.Agent.Call("list_jobs", "").Decided("allowed")
 	k.Agent.Call("list_jobs", "").Decided("rate_limited")
-	k.Decisions("", 15)
+	k.Decisions("", 16)
 	rival.Expect(http.StatusNotFound, "GET /servers/"+k.Server.ID, nil)
 
 	_, err := restored.Exec(t.Context(), `SET ROLE pg_database_owner; SET toolgate.org = '`+rival.ID+`'`)

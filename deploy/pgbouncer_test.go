@@ -59,7 +59,7 @@ func TestEverythingWorksBehindPgBouncer(t *testing.T) {
 
 	k := keepSecrets(t, at(t, first))
 	k.stillOpen(t, k.Team)
-	k.Decisions("", 4)
+	k.Decisions("", 5)
 	output(t, command(env, toolgate, "reseal"))
 
 	agent := k.Agent.Via("http://" + second)

@@ -19,7 +19,7 @@ func TestEarlierKeysGetTheirMakerFromTheChangeLog(t *testing.T) {
 	must(must(goose.NewProvider(goose.DialectPostgres, stdlib.OpenDBFromPool(db.pool), migrations.Files)).UpTo(ctx, 14))
 	org, admin, parent := NewID(), NewID(), NewID()
 	check(t, db.CreateUser(ctx, User{ID: admin}, false, org, func(tx *Tx) error {
-		must(tx.CreateOrganisation(ctx, "Acme", "acme"))
+		check(t, exec(ctx, tx.conn, `INSERT INTO organisations VALUES ($1, 'Acme', 'acme')`, org))
 		return exec(ctx, tx.conn, `INSERT INTO members VALUES ($1, $2, 'admin')`, org, admin)
 	}))
 	for name, ids := range map[string][2]uuid.UUID{"parent": {parent, admin}, "child": {NewID(), parent}, "orphan": {NewID(), NewID()}} {

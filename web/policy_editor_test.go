@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"strings"
@@ -64,7 +65,7 @@ func (p *editorPage) readControls(form *html.Node) {
 		case n.Data == "input" && (kind != "checkbox" || checked):
 			p.form.Add(name, value)
 		case n.Data == "textarea":
-			p.form.Add(name, n.FirstChild.Data)
+			p.form.Add(name, cmp.Or(n.FirstChild, &html.Node{}).Data)
 		case n.Data == "option" && owner != "" && (selected || !p.form.Has(owner)):
 			p.form.Set(owner, value)
 		}

@@ -29,7 +29,7 @@ func TestJournalEntryKeepsTheWholeRow(t *testing.T) {
 		Masked: &store.Masked{Arguments: redact.Count{Secrets: 1}},
 		UserID: new(uuid.New()), UserEmail: "a@example.com", AgentName: "Zoë's", GrantName: "g", GuardrailID: new(uuid.New()),
 	}
-	notKept := []string{"OrgID", "ChargedAt", "Shadow", "Written", "ServerSlug", "ServerName", "Result", "PolicyName", "ApprovedBy", "RejectedBy"}
+	notKept := []string{"OrgID", "ChargedAt", "Shadow", "Written", "ServerSlug", "ServerName", "Result", "ResultWithheld", "PolicyName", "GuardrailName", "ApprovedBy", "RejectedBy"}
 	for field, value := range reflect.ValueOf(full).Fields() {
 		if value.IsZero() && !slices.Contains(notKept, field.Name) {
 			t.Errorf("%s is new: should the journal keep it?", field.Name)

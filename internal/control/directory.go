@@ -57,31 +57,6 @@ func withTokenCheck[T any](ctx context.Context, d *Directory, work func(*store.T
 	}
 }
 
-// readDirectory is [read] for a directory.
-func readDirectory[T any](ctx context.Context, d *Directory, query func(*store.Tx) (T, error)) (T, error) {
-	found, err := store.InTx(ctx, d.service.db, d.OrgID, withTokenCheck(ctx, d, query))
-	if errors.Is(err, store.ErrBadFilter) {
-		return found, invalidBecause("filter", err)
-	}
-	return found, explain(err)
-}
-
-// changeDirectory is [change] for a directory. Nobody watches one at work, so a refusal is kept for the admin.
-func changeDirectory[T any](ctx context.Context, d *Directory, action string, apply func(*store.Tx) (edit[T], error)) (T, error) {
-	var name string
-	result, err := commit(ctx, d.service, d.OrgID, d.who, action, withTokenCheck(ctx, d, func(tx *store.Tx) (edit[T], error) {
-		done, err := apply(tx)
-		name = done.name
-		return done, err
-	}))
-	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Kind != NotFound {
-		failure := strings.TrimSpace(action+" "+name) + ": " + refusal.Message
-		// The refusal is the answer, whether or not this works.
-		_ = d.service.db.InOrg(ctx, d.OrgID, func(tx *store.Tx) error { return tx.NoteSCIMFailure(ctx, d.who.Key.ID, failure) })
-	}
-	return result, err
-}
-
 // checkMayHandOn refuses a change that could pass these roles to someone, unless the token's maker could have.
 func (d *Directory) checkMayHandOn(roles []store.Role) error {
 	if !d.who.Key.CanApprove && RolesCan(roles, Approve) {

@@ -65,7 +65,7 @@ func sampleOf(kind reflect.Type, method string) reflect.Value {
 func TestAnOrganisationReachesTheDatabaseInOnePlace(t *testing.T) {
 	t.Parallel()
 	// These work before the caller is in an organisation, so there is no role to ask.
-	exempt := []string{"Service", "Accounts", "SignOn", "OAuth"}
+	exempt := []string{"Service", "Accounts", "SignOn", "OAuth", "exchange"}
 	paths, _ := filepath.Glob("*.go")
 	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return path == "transaction.go" }) {
 		file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)

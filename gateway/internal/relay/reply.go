@@ -117,7 +117,7 @@ func (x *exchange) relayHTTPError(status int, body io.Reader) error {
 		if len(x.Calls.Awaited()) > 0 || x.Hub != nil && x.Method == http.MethodGet {
 			return fmt.Errorf("it answered %d %s", status, http.StatusText(status))
 		}
-		if status = http.StatusOK; !x.Calls.Tickets[0].IsRequest() {
+		if status = http.StatusOK; x.Hub != nil && !x.Calls.Sole().IsRequest() {
 			status, messages = http.StatusAccepted, nil
 		}
 		x.sink.Respond(status, messages...)
