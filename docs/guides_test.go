@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/toolgate/toolgate/internal/testenv"
+	"github.com/toolgate/toolgate/internal/testenv/mockissuer"
 )
 
 const (
@@ -59,6 +60,7 @@ func runGuide(t *testing.T, text string) {
 	}
 	shell := exec.CommandContext(t.Context(), "sh", "-e", "-c", script)
 	shell.Dir, shell.Env = t.TempDir(), append(os.Environ(), "PATH="+filepath.Dir(testenv.Binary(t))+":"+os.Getenv("PATH"))
+	shell.Env = append(shell.Env, "ISSUER="+mockissuer.Start(t).URL, "CLIENT_ID=toolgate", "CLIENT_SECRET=secret")
 	out, err := shell.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v, after printing:\n%s", err, out)
