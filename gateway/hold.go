@@ -27,8 +27,13 @@ func (r *request) KeepWaiting(call *admit.Call) bool {
 
 // Authenticate implements [admit.Client].
 func (r *request) Authenticate() (*access.Caller, *mcp.Error) {
+	personal := r.caller.Server.Personal()
 	if refused := r.authenticate(); refused != nil {
 		return nil, refused.problem
+	}
+	// The call's session would be used with another credential than it was opened with.
+	if r.caller.Server.Personal() != personal {
+		return nil, mcp.Errorf(mcp.CodeUnavailable, "The server's kind of credentials changed while the call was held, so it was not made. Make it again.")
 	}
 	return r.caller, nil
 }

@@ -15,7 +15,7 @@ import (
 
 var (
 	noBatches  = httpErrorf(http.StatusBadRequest, mcp.CodeInvalidRequest, "The organisation's URL takes one message a request. A server's own URL takes batches.")
-	grantEnded = httpErrorf(http.StatusForbidden, mcp.CodeDenied, "This agent no longer has access to that server.")
+	grantEnded = httpErrorf(http.StatusForbidden, mcp.CodeDenied, "The agent's grant on that server has ended or been replaced, so the call was not made.")
 )
 
 // atHub reports whether the request has come to the organisation's URL, and has yet to be routed.
@@ -27,7 +27,7 @@ func (r *request) route() (answered bool, _ *httpError) {
 	if r.response.batch {
 		return false, noBatches
 	}
-	r.handles = handle.Codec{Keys: gateway.keys, Grant: agent.AgentID}
+	r.handles = handle.Codec{Keys: gateway.keys, Scope: agent.AgentID}
 	if err := r.openSession(); err != nil {
 		return false, unknownSession
 	}
@@ -35,7 +35,7 @@ func (r *request) route() (answered bool, _ *httpError) {
 		return r.routeWithoutBody()
 	}
 	if problem := r.checkHubMessage(message); problem != nil {
-		return false, &httpError{http.StatusBadRequest, problem}
+		return false, r.recordUnreadable(http.StatusBadRequest, problem)
 	}
 	switch id := message.Cancels(); {
 	case message.Method == mcp.MethodListen:
@@ -93,7 +93,7 @@ func (r *request) routeWithoutBody() (answered bool, _ *httpError) {
 		for _, grant := range agent.Grants {
 			if session := r.handles.Session; session.ID != "" {
 				calls := r.gateway.admitter.NewCalls(r.http.Context(), grant, admit.Request{Session: session})
-				r.gateway.relay.EndSession(calls, &handle.Codec{Keys: r.gateway.keys, Grant: grant.GrantID})
+				r.gateway.relay.EndSession(calls, &handle.Codec{Keys: r.gateway.keys, Scope: grant.GrantID})
 			}
 		}
 		r.response.Respond(http.StatusNoContent)
@@ -101,19 +101,19 @@ func (r *request) routeWithoutBody() (answered bool, _ *httpError) {
 		hub.Listen(r.http.Context(), r.gateway.watcher, agent, nil, &r.response)
 	default:
 		slug, _, _ := strings.Cut(event, ".")
-		grant := agent.GrantOn(slug)
-		if grant == nil {
-			return false, unknownEvent
+		if grant := agent.GrantOn(slug); grant != nil {
+			if r.useGrant(grant, ""); r.handles.OpenEvent(event) == nil {
+				return false, nil
+			}
 		}
-		r.useGrant(grant, "")
-		return false, nil
+		r.response.BeginStream() // see reportFailure
 	}
 	return true, nil
 }
 
 func (r *request) useGrant(grant *access.Caller, method string) {
 	r.editor = &hub.Editor{Grant: grant, Handles: r.handles, Method: method}
-	r.caller, r.handles.Grant, r.handles.EventPrefix = grant, grant.GrantID, grant.ServerSlug+"."
+	r.caller, r.handles.Scope, r.handles.EventPrefix = grant, grant.GrantID, grant.ServerSlug+"."
 }
 
 func (r *request) watchCancellation(id mcp.Value) {

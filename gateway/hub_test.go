@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -341,4 +342,53 @@ func TestSearchOffersOnlyWhatTheAgentMayCall(t *testing.T) {
 		t.Errorf("the server got %v", calls)
 	}
 	s.team.Decisions("tool=get_issue", 1)
+}
+
+func TestTheGatewaysSessionWithAServerFollowsItsSettings(t *testing.T) {
+	s := newScene(t, stack.Fields{"pass_headers": []string{"X-Tenant"}, "headers": stack.Fields{"X-Key": "first"}})
+	agent := s.team.AtHub(s.server.Agent(stack.AllowAll).AgentID).With("X-Tenant", "acme")
+	lastSession := func() string {
+		agent.Call(s.server.Tool("read"), "").Decided("allowed")
+		return s.upstream.Seen("tools/call")[s.upstream.Calls()-1].Header.Get("Mcp-Session-Id")
+	}
+	first, handshakes := lastSession(), s.upstream.Seen("initialize")
+	if lastSession() != first || handshakes[len(handshakes)-1].Header.Get("X-Tenant") != "acme" {
+		t.Error("the session was not kept, or was opened without the passed header")
+	}
+	if s.server.Patch(stack.Fields{"headers": stack.Fields{"X-Key": "second"}}); lastSession() == first {
+		t.Error("the session outlasted its credential")
+	}
+}
+
+func TestOneServerCannotBreakAClientsOthers(t *testing.T) {
+	s := newScene(t)
+	odd := stack.NewUpstream(t, `{"name":"odd","description":null,"inputSchema":{},"outputSchema":{"type":"array"}}`)
+	server, same := s.team.Register(odd.URL), stack.Fields{"agent": "both"}
+	server.Agent(stack.AllowAll, same)
+	agent := s.team.AtHub(s.server.Agent(stack.AllowAll, same).AgentID)
+	agent.Request("tools/list", "").Says(`{"name":"` + server.Tool("odd") + `","inputSchema":{"type":"object"}}`)
+
+	odd.Handle("tools/call", func(w http.ResponseWriter, _ stack.Received) { stack.Stream(w, "id: 1\nretry: 10\ndata: \n\n") })
+	odd.Handle("GET", func(w http.ResponseWriter, _ stack.Received) { w.WriteHeader(http.StatusBadGateway) })
+	client := agent.ConnectAs("2025-11-25", nil)
+	if _, err := client.CallTool(t.Context(), &sdk.CallToolParams{Name: server.Tool("odd")}); err == nil || len(odd.Seen("GET")) == 0 {
+		t.Errorf("a call whose stream could not be resumed gave %v", err)
+	}
+	if got := callText(t, client, &sdk.CallToolParams{Name: s.server.Tool("read")}); got != "done" {
+		t.Errorf("the other server's call gave %q", got)
+	}
+}
+
+func TestANewerGrantLetsARunningCallFinish(t *testing.T) {
+	s := newScene(t)
+	release, same := make(chan struct{}), stack.Fields{"agent": "one"}
+	s.upstream.Handle("tools/call", func(w http.ResponseWriter, r stack.Received) { <-release; r.Answer(w, `{"content":[]}`) })
+	agent, running := s.team.AtHub(s.server.Agent(stack.AllowAll, same).AgentID), make(chan stack.Reply)
+	go func() { running <- agent.Call(s.server.Tool("read"), "") }()
+	testenv.Eventually(t, "the call to arrive", func() bool { return s.upstream.Calls() == 1 })
+	s.server.Agent(oneAnHour, same)
+	agent.Call(s.server.Tool("read"), "").Decided("default_deny")
+	time.Sleep(600 * time.Millisecond) // for the watcher to look twice
+	close(release)
+	(<-running).Decided("allowed")
 }

@@ -33,7 +33,7 @@ func (r *request) parse() (answered bool, refused *httpError) {
 	case r.atHub():
 		answered, refused = r.route()
 	default:
-		if r.handles = (handle.Codec{Keys: r.gateway.keys, Grant: r.caller.GrantID}); r.openSession() != nil {
+		if r.handles = (handle.Codec{Keys: r.gateway.keys, Scope: r.caller.GrantID}); r.openSession() != nil {
 			refused = unknownSession
 		}
 	}

@@ -46,11 +46,16 @@ func (r *request) reject(refused *httpError) {
 
 // reportFailure tells the client why its calls got no response from the server.
 func (r *request) reportFailure(calls *admit.Calls, result relay.Result) {
-	// At the organisation's URL, an HTTP error would speak for all the agent's servers.
-	if streaming := r.response.Commit(); !streaming && r.editor != nil && r.sole() != nil && !r.sole().IsRequest() {
+	// At the organisation's URL, an HTTP error would speak for all the agent's servers. A resumed stream that
+	// ends empty fails only its own call.
+	switch streaming, message := r.response.Commit(), r.sole(); {
+	case r.editor != nil && message == nil:
+		r.response.BeginStream()
+		return
+	case r.editor != nil && !message.IsRequest():
 		r.response.Respond(http.StatusAccepted)
 		return
-	} else if !streaming && !calls.AskForWork() && len(r.response.denials) == 0 && (r.editor == nil || r.sole() == nil) {
+	case r.editor == nil && !streaming && !calls.AskForWork() && len(r.response.denials) == 0:
 		r.reject(&httpError{result.Status, result.Problem})
 		return
 	}

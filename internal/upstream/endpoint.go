@@ -60,6 +60,8 @@ func NewPool(guard *egress.Guard, keys *secret.Keyring, db *store.DB, bridges *t
 // Endpoint is a server as one credential reaches it.
 type Endpoint struct {
 	URL *url.URL
+	// Credential stands for the headers and the OAuth connection, and changes when either is replaced.
+	Credential uuid.UUID
 	// Reserve, unless nil, is asked for the memory of each part of a catalogue as it arrives.
 	Reserve func(bytes int) (reserved bool)
 
@@ -124,6 +126,7 @@ func (p *Pool) endpoint(orgSlug string, server store.Server, credential uuid.UUI
 			}, false
 		})
 	}
+	endpoint.Credential = store.Digest(credential[:], poolKey.connection[:])
 	endpoint.transport, _ = p.transports.ComputeIfAbsent(poolKey, func() (*egress.InlineTransport, bool) {
 		transport := p.guard.Transport(orgSlug)
 		transport.TLSClientConfig = tlsConfigWith(server.CACertificate)

@@ -29,7 +29,7 @@ func (c *Caller) GrantOn(slug string) *Caller {
 	return nil
 }
 
-// sameEntries may miss that two policies say the same of them.
+// sameEntries takes any change of policy for a change of the prompts and resources that are listed.
 func (c *Caller) sameEntries(other *Caller) bool {
 	return len(c.Entries)+len(other.Entries) == 0 || reflect.DeepEqual(c.Entries, other.Entries) &&
 		slices.EqualFunc(c.Policies, other.Policies, func(a, b judge.Layer) bool { return a.Policy == b.Policy })
@@ -77,8 +77,18 @@ func (c *Cache) reload(ctx context.Context, old *Caller) (*Caller, error) {
 	if err != nil || now.GrantID == old.GrantID {
 		return now, err
 	}
-	if now = now.Grant(old.GrantID); now == nil {
+	if same := now.Grant(old.GrantID); same != nil {
+		return same, nil
+	}
+	// A newer grant may only have taken its place, which does not end its calls.
+	replaced := &Caller{hash: now.hash, org: now.org}
+	replaced.Access, err = query(ctx, c, now.OrgID, func(ctx context.Context, tx *store.Tx) (store.Access, error) { return tx.Access(ctx, old.GrantID) })
+	if err == nil {
+		replaced.TokenExpiresAt, replaced.ObtainedByOwner, replaced.EmailVerified = now.TokenExpiresAt, now.ObtainedByOwner, now.EmailVerified
+		err = c.completeGrant(ctx, replaced)
+	}
+	if errors.Is(err, store.ErrNotFound) {
 		return nil, ErrBadToken
 	}
-	return now, nil
+	return replaced, err
 }

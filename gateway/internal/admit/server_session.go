@@ -26,7 +26,7 @@ func newServerSessionCache() *otter.Cache[limit.Key, string] {
 // serverSessionKey holds the credential and the identity, so that no session is used with another than it was opened with.
 func (c *Calls) serverSessionKey() limit.Key {
 	caller := c.Caller
-	return serverSessions.Key(caller.OrgID, caller.GrantID.String()+c.Session.Digest+digest(string(caller.Credential[:])+string(caller.Holder.ID[:])+caller.Server.URL))
+	return serverSessions.Key(caller.OrgID, caller.GrantID.String()+c.Session.Digest+digest(string(caller.Endpoint.Credential[:])+string(caller.Holder.ID[:])+caller.Server.URL))
 }
 
 // ServerSession returns what [Calls.SaveServerSession] has kept, or "".

@@ -44,13 +44,13 @@ type Payment struct {
 func (c *Codec) WrapState(digest [32]byte, paid Payment, serverState []byte) string {
 	header := continuationHeader{Nonce: uuid.New(), Expires: time.Now().Add(ContinuationLifetime).Unix(), Digest: digest, Paid: paid}
 	content, _ := binary.Append(nil, binary.BigEndian, header) // it has a fixed size
-	return c.Keys.Wrap(secret.StateHandle, c.Grant, append(content, serverState...))
+	return c.Keys.Wrap(secret.StateHandle, c.Scope, append(content, serverState...))
 }
 
 // OpenState reads the requestState of a call with this digest. It returns nil for one that is the
 // grant's, but has expired or belongs to another call.
 func (c *Codec) OpenState(handle string, digest [32]byte) (*Continuation, error) {
-	content, err := c.Keys.Unwrap(secret.StateHandle, c.Grant, handle)
+	content, err := c.Keys.Unwrap(secret.StateHandle, c.Scope, handle)
 	if err != nil {
 		return nil, err
 	}

@@ -20,8 +20,8 @@ import (
 // Codec opens the handles that one request brings, and makes those of its reply.
 type Codec struct {
 	Keys *secret.Keyring
-	// Grant is the agent's id, for what belongs to the organisation's URL as a whole.
-	Grant uuid.UUID
+	// Scope is the id of the grant that alone can use the handles or, at the organisation's URL, of the agent.
+	Scope uuid.UUID
 	// EventPrefix tells, at that URL, whose event an id is.
 	EventPrefix string
 
@@ -53,9 +53,9 @@ type Event struct {
 // OpenSession sets Session from a client's handle.
 func (c *Codec) OpenSession(handle string) error {
 	var cookies []byte
-	id, err := c.Keys.Unwrap(secret.SessionHandle, c.Grant, handle)
+	id, err := c.Keys.Unwrap(secret.SessionHandle, c.Scope, handle)
 	if err != nil {
-		if id, err = c.Keys.Unwrap(secret.CookieSessionHandle, c.Grant, handle); err != nil {
+		if id, err = c.Keys.Unwrap(secret.CookieSessionHandle, c.Scope, handle); err != nil {
 			return err
 		}
 		cookies, id, _ = bytes.Cut(id, []byte("\n"))
@@ -78,19 +78,19 @@ func (c *Codec) WrapSession(id, cookies string) string {
 	case id == c.Session.ID:
 		return c.Session.handle // the client compares it, and the keys may have rotated
 	case cookies != "":
-		return c.Keys.Wrap(secret.CookieSessionHandle, c.Grant, []byte(cookies+"\n"+id))
+		return c.Keys.Wrap(secret.CookieSessionHandle, c.Scope, []byte(cookies+"\n"+id))
 	}
-	return c.Keys.Wrap(secret.SessionHandle, c.Grant, []byte(id))
+	return c.Keys.Wrap(secret.SessionHandle, c.Scope, []byte(id))
 }
 
 // WrapCookies hides a session's later cookies from whoever can read Redis.
 func (c *Codec) WrapCookies(cookies string) string {
-	return c.Keys.Wrap(secret.CookiesHandle, c.Grant, []byte(cookies))
+	return c.Keys.Wrap(secret.CookiesHandle, c.Scope, []byte(cookies))
 }
 
 // OpenCookies reverses WrapCookies. For anything else it gives the cookies that the session began with.
 func (c *Codec) OpenCookies(wrapped string) string {
-	if cookies, err := c.Keys.Unwrap(secret.CookiesHandle, c.Grant, wrapped); err == nil {
+	if cookies, err := c.Keys.Unwrap(secret.CookiesHandle, c.Scope, wrapped); err == nil {
 		return string(cookies)
 	}
 	return c.Session.Cookies
@@ -99,13 +99,13 @@ func (c *Codec) OpenCookies(wrapped string) string {
 // OpenEvent sets LastEvent from a client's handle.
 func (c *Codec) OpenEvent(handle string) error {
 	handle = strings.TrimPrefix(handle, c.EventPrefix)
-	id, err := c.Keys.Unwrap(secret.CallEventHandle, c.Grant, handle)
+	id, err := c.Keys.Unwrap(secret.CallEventHandle, c.Scope, handle)
 	if err == nil {
 		var rules []byte
 		rules, id, _ = bytes.Cut(id, []byte("\n"))
 		err = json.Unmarshal(rules, &c.LastEvent.Rules)
 	} else {
-		id, err = c.Keys.Unwrap(secret.EventHandle, c.Grant, handle)
+		id, err = c.Keys.Unwrap(secret.EventHandle, c.Scope, handle)
 	}
 	c.LastEvent.ID = string(id)
 	return err
@@ -114,7 +114,7 @@ func (c *Codec) OpenEvent(handle string) error {
 // WrapEvent returns the handle of an event. It carries the rules, if they name a request.
 func (c *Codec) WrapEvent(id []byte, rules ResultRules) []byte {
 	if rules.Request != "" {
-		return []byte(c.EventPrefix + c.Keys.Wrap(secret.CallEventHandle, c.Grant, slices.Concat(rules.Encode(), []byte("\n"), id)))
+		return []byte(c.EventPrefix + c.Keys.Wrap(secret.CallEventHandle, c.Scope, slices.Concat(rules.Encode(), []byte("\n"), id)))
 	}
-	return []byte(c.EventPrefix + c.Keys.Wrap(secret.EventHandle, c.Grant, id))
+	return []byte(c.EventPrefix + c.Keys.Wrap(secret.EventHandle, c.Scope, id))
 }

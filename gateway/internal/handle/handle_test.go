@@ -19,7 +19,7 @@ func newCodec(t *testing.T, keys string, grant uuid.UUID) *Codec {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Codec{Keys: ring, Grant: grant}
+	return &Codec{Keys: ring, Scope: grant}
 }
 
 func TestAHandleOpensOnlyAsItsKindAndForItsGrant(t *testing.T) {

@@ -17,13 +17,13 @@ type Client struct {
 // BeginClientSession sets Session to a new one between the gateway and a client.
 func (c *Codec) BeginClientSession(client Client) {
 	id := rand.Text()
-	handle := c.Keys.Wrap(secret.ClientSessionHandle, c.Grant, []byte(id+"\n"+client.Revision+"\n"+client.Capabilities))
+	handle := c.Keys.Wrap(secret.ClientSessionHandle, c.Scope, []byte(id+"\n"+client.Revision+"\n"+client.Capabilities))
 	c.Session = Session{ID: id, Digest: sessionDigest([]byte(id)), Client: &client, handle: handle}
 }
 
 // OpenClientSession is [Codec.OpenSession] for one that [Codec.BeginClientSession] began.
 func (c *Codec) OpenClientSession(handle string) error {
-	content, err := c.Keys.Unwrap(secret.ClientSessionHandle, c.Grant, handle)
+	content, err := c.Keys.Unwrap(secret.ClientSessionHandle, c.Scope, handle)
 	if err == nil {
 		id, revision, capabilities := threeLines(content)
 		c.Session = Session{ID: id, Digest: sessionDigest([]byte(id)), Client: &Client{revision, capabilities}, handle: handle}
@@ -39,12 +39,12 @@ type ServerSession struct {
 
 // WrapServerSession hides a session from whoever can read Redis.
 func (c *Codec) WrapServerSession(s ServerSession) string {
-	return c.Keys.Wrap(secret.ServerSessionHandle, c.Grant, []byte(s.ID+"\n"+s.Cookies+"\n"+s.Revision))
+	return c.Keys.Wrap(secret.ServerSessionHandle, c.Scope, []byte(s.ID+"\n"+s.Cookies+"\n"+s.Revision))
 }
 
 // OpenServerSession reverses [Codec.WrapServerSession].
 func (c *Codec) OpenServerSession(wrapped string) (s ServerSession, ok bool) {
-	content, err := c.Keys.Unwrap(secret.ServerSessionHandle, c.Grant, wrapped)
+	content, err := c.Keys.Unwrap(secret.ServerSessionHandle, c.Scope, wrapped)
 	s.ID, s.Cookies, s.Revision = threeLines(content)
 	return s, err == nil
 }

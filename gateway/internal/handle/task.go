@@ -7,7 +7,7 @@ const maxKnownTasks = 1000
 
 // OpenTask returns the server's id of a task, and from then on knows the task as the grant's.
 func (c *Codec) OpenTask(handle string) (id string, ok bool) {
-	content, err := c.Keys.Unwrap(secret.TaskHandle, c.Grant, handle)
+	content, err := c.Keys.Unwrap(secret.TaskHandle, c.Scope, handle)
 	if err == nil {
 		c.rememberTask(string(content), handle)
 	}
@@ -28,7 +28,7 @@ func (c *Codec) WrapTask(id string) string {
 	if handle := c.tasks[id]; handle != "" {
 		return handle
 	}
-	return c.Keys.Wrap(secret.TaskHandle, c.Grant, []byte(id))
+	return c.Keys.Wrap(secret.TaskHandle, c.Scope, []byte(id))
 }
 
 func (c *Codec) rememberTask(id, handle string) {

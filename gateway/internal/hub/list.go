@@ -50,7 +50,7 @@ func (r Request) entries() iter.Seq[mcp.Object] {
 		for _, grant := range r.Agent.Grants {
 			entries := offers(grant, list)
 			if list == mcp.KeyTools {
-				entries = tools(grant)
+				entries = r.tools(grant)
 			}
 			for entry := range entries {
 				if !yield(entry) {
@@ -61,24 +61,36 @@ func (r Request) entries() iter.Seq[mcp.Object] {
 	}
 }
 
-func tools(grant *access.Caller) iter.Seq[mcp.Object] {
+func (r Request) tools(grant *access.Caller) iter.Seq[mcp.Object] {
 	return func(yield func(mcp.Object) bool) {
 		for name, definition := range grant.Tools() {
-			if tool := qualifiedTool(grant, name, definition); tool != nil && !yield(tool) {
+			if tool := r.qualifiedTool(grant, name, definition); tool != nil && !yield(tool) {
 				return
 			}
 		}
 	}
 }
 
-// qualifiedTool returns nil for a tool that runs only as a task.
-func qualifiedTool(grant *access.Caller, name string, definition []byte) mcp.Object {
+// qualifiedTool returns nil for a tool that runs only as a task. It mends what would make a client refuse
+// the whole list, and with it the other servers' tools.
+func (r Request) qualifiedTool(grant *access.Caller, name string, definition []byte) mcp.Object {
 	tool := mcp.Members(definition)
 	if tool.Get("execution") != nil {
 		if tool.Object("execution").Text("taskSupport") == "required" {
 			return nil
 		}
 		tool = tool.With("execution", nil)
+	}
+	if input := tool.Object("inputSchema"); input.Text("type") != "object" {
+		tool = tool.With("inputSchema", input.With("type", mcp.String("object")).Value())
+	}
+	if tool.Get("outputSchema") != nil && !r.Revision.Stateless() && tool.Object("outputSchema").Text("type") != "object" {
+		tool = tool.With("outputSchema", nil)
+	}
+	for _, key := range [...]string{"title", "description"} {
+		if text := tool.Get(key); text != nil && text.Kind() != '"' {
+			tool = tool.With(key, nil)
+		}
 	}
 	return tool.With("name", mcp.String(qualified(grant.ServerSlug, name)))
 }

@@ -74,7 +74,7 @@ func (r Request) search() mcp.Value {
 		if definition == nil || grant.Outlook(name).Access == policy.AccessDenied {
 			continue
 		}
-		if tool := qualifiedTool(grant, name, definition); tool != nil {
+		if tool := r.qualifiedTool(grant, name, definition); tool != nil {
 			shown := mcp.Object{{Name: "name", Value: tool.Get("name")}, {Name: "description", Value: mcp.String(tool.Text("description"))}}
 			found = append(found, shown.With("inputSchema", tool.Get("inputSchema")).Value())
 		}

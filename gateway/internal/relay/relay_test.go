@@ -102,7 +102,7 @@ func TestWhatTheSinkGetsOfEachKindOfReply(t *testing.T) {
 		buffers := &fair.Pool{Capacity: 3 << 19}
 		forwarder := relay.New(relay.Dependencies{Callers: n.Callers, Watcher: access.NewWatcher(n.Callers), Catalogues: &sink, Buffers: buffers})
 		calls, _ := n.Admit(n.Caller(c.agent), admit.Request{}, c.request)
-		handles := &handle.Codec{Keys: n.Keys, Grant: calls.Caller.GrantID}
+		handles := &handle.Codec{Keys: n.Keys, Scope: calls.Caller.GrantID}
 		ended := forwarder.Forward(t.Context(), relay.Request{Method: http.MethodPost, Calls: calls, Handles: handles}, &sink)
 		if calls.Finish(ended.Outcome); ended.Problem != nil {
 			sink.WriteString(ended.Problem.Message)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,7 +36,7 @@ type handshakeError struct {
 func (e *handshakeError) Error() string { return e.cause.Error() }
 func (e *handshakeError) Unwrap() error { return e.cause }
 
-// serverSession is the gateway's own, and how it was found in Redis.
+// serverSession is the gateway's own. wrapped is its value in Redis.
 type serverSession struct {
 	handle.ServerSession
 	wrapped string
@@ -51,11 +52,17 @@ func (x *exchange) sendAsClient(ctx context.Context, header http.Header) (*http.
 	if ticket != nil && ticket.Method == mcp.MethodInitialize {
 		return x.sendHandshake(ctx, header)
 	}
-	for again := false; ; again = true {
+	// The node's copy of the session may be out of date, and then Redis's too.
+	const maxAttempts = 3
+	for attempt := 1; ; attempt++ {
 		session, found := x.findSession()
-		if !found && (x.Method == http.MethodDelete || x.Method == http.MethodPost && len(x.Calls.Awaited()) == 0) {
+		switch {
+		case found:
+		case x.Handles.LastEvent.ID != "":
+			return emptyResponse(http.StatusBadRequest), nil // no new session has that stream
+		case x.Method == http.MethodDelete || x.Method == http.MethodPost && len(x.Calls.Awaited()) == 0:
 			return emptyResponse(http.StatusAccepted), nil // it is about a session that does not exist
-		} else if !found {
+		default:
 			var err error
 			if session, err = x.openSession(ctx, session.wrapped); err != nil {
 				return nil, err
@@ -65,7 +72,8 @@ func (x *exchange) sendAsClient(ctx context.Context, header http.Header) (*http.
 		if x.Method == http.MethodDelete {
 			x.Calls.ForgetServerSession(session.wrapped)
 		}
-		if err != nil || again || session.ID == "" || !hasForgotten(response) {
+		// Some servers answer any GET with 404.
+		if err != nil || !found || attempt == maxAttempts || x.Method != http.MethodPost || !hasForgotten(response, session.ID) {
 			return response, err
 		}
 		_ = response.Body.Close()
@@ -80,10 +88,10 @@ func (x *exchange) findSession() (session serverSession, found bool) {
 }
 
 // hasForgotten reports whether the server turned a request away for its session, and so did not run it.
-// Many say so with 400, where the specification has 404.
-func hasForgotten(response *http.Response) bool {
+// Many say so with 400, where the specification has 404. So does one that kept no sessions, and now wants one.
+func hasForgotten(response *http.Response, session string) bool {
 	if response.StatusCode != http.StatusBadRequest {
-		return response.StatusCode == http.StatusNotFound
+		return response.StatusCode == http.StatusNotFound && session != ""
 	}
 	text, _ := io.ReadAll(io.LimitReader(response.Body, 1<<10))
 	response.Body = struct {
@@ -114,7 +122,7 @@ func sessionOf(response *http.Response, revision string) handle.ServerSession {
 	return handle.ServerSession{ID: response.Header.Get(mcp.HeaderSession), Revision: revision, Cookies: mergeCookies("", response.Cookies())}
 }
 
-func (x *exchange) openSession(ctx context.Context, unreadable string) (session serverSession, _ error) {
+func (x *exchange) openSession(ctx context.Context, replaced string) (session serverSession, _ error) {
 	opened, refusal := x.initialize(ctx)
 	revision := x.Calls.Caller.Server.ProtocolVersion
 	if refusal != nil && mcp.Revision(revision).Stateless() && refusesHandshakes(refusal.status) {
@@ -122,12 +130,12 @@ func (x *exchange) openSession(ctx context.Context, unreadable string) (session 
 	} else if refusal != nil {
 		return session, refusal
 	}
-	session.wrapped = x.Calls.SaveServerSession(unreadable, x.Handles.WrapServerSession(opened))
+	session.wrapped = x.Calls.SaveServerSession(replaced, x.Handles.WrapServerSession(opened))
 	var readable bool
 	if session.ServerSession, readable = x.Handles.OpenServerSession(session.wrapped); !readable {
 		session.ServerSession = opened
 	} else if session.ID != opened.ID && opened.ID != "" {
-		go notify(x.endpoint, opened, http.MethodDelete, nil) // another request was quicker
+		go notify(x.endpoint, x.ownHeaders(opened), http.MethodDelete, nil) // another request was quicker
 	}
 	return session, nil
 }
@@ -139,11 +147,12 @@ func refusesHandshakes(status int) bool {
 func (x *exchange) initialize(ctx context.Context) (none handle.ServerSession, _ *handshakeError) {
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
-	id, asked, capabilities := mcp.String("toolgate-initialize"), mcp.Revision20251125, mcp.Value("{}")
+	// A client with no session could not resume a stream, which under 2025-11-25 a server may close early.
+	id, asked, capabilities := mcp.String("toolgate-initialize"), mcp.Revision20250618, mcp.Value("{}")
 	if client := x.Handles.Session.Client; client != nil {
 		asked, capabilities = mcp.Revision(client.Revision), mcp.Value(client.Capabilities)
 	}
-	response, err := do(ctx, x.endpoint, http.MethodPost, sessionHeaders(none, nil), mcp.Initialize(id, asked, capabilities))
+	response, err := do(ctx, x.endpoint, http.MethodPost, x.ownHeaders(none), mcp.Initialize(id, asked, capabilities))
 	if err != nil {
 		return none, &handshakeError{cause: err}
 	}
@@ -159,7 +168,7 @@ func (x *exchange) initialize(ctx context.Context) (none handle.ServerSession, _
 	if greeting.Failed || len(session.Revision) != len(asked) || mcp.Revision(session.Revision).Stateless() {
 		return none, &handshakeError{response.StatusCode, errors.New("it refused the handshake")}
 	}
-	notify(x.endpoint, session, http.MethodPost, mcp.Initialized())
+	notify(x.endpoint, x.ownHeaders(session), http.MethodPost, mcp.Initialized())
 	return session, nil
 }
 
@@ -188,15 +197,26 @@ func readResponse(response *http.Response, id mcp.Value) (*mcp.ServerMessage, er
 }
 
 // notify sends what needs no answer.
-func notify(endpoint *upstream.Endpoint, session handle.ServerSession, method string, message mcp.Value) {
+func notify(endpoint *upstream.Endpoint, header http.Header, method string, message mcp.Value) {
 	ctx, cancel := context.WithTimeout(context.Background(), noticeTimeout)
 	defer cancel()
-	if response, err := do(ctx, endpoint, method, sessionHeaders(session, nil), message); err == nil {
+	if response, err := do(ctx, endpoint, method, header, message); err == nil {
 		_ = response.Body.Close()
 	}
 }
 
-// sessionHeaders returns the client's headers, which may be nil, as they are sent in a server's session.
+// ownHeaders are for the gateway's own messages. They have the client's that the server is set up to need.
+func (x *exchange) ownHeaders(session handle.ServerSession) http.Header {
+	passed := http.Header{}
+	for name, values := range x.Header {
+		if slices.Contains(x.Calls.Caller.Server.PassHeaders, name) && x.crosses(name, nil) {
+			passed[name] = values
+		}
+	}
+	return sessionHeaders(session, passed)
+}
+
+// sessionHeaders returns a client's headers as they are sent in a server's session.
 func sessionHeaders(session handle.ServerSession, client http.Header) http.Header {
 	header := http.Header{"User-Agent": userAgent, "Accept-Encoding": uncompressed, "Content-Type": jsonType}
 	maps.Copy(header, client)
@@ -213,9 +233,12 @@ func sessionHeaders(session handle.ServerSession, client http.Header) http.Heade
 // EndSession ends the gateway's own session with a caller's server, if it has one. It does not wait for the server.
 func (r *Relay) EndSession(calls *admit.Calls, handles *handle.Codec) {
 	x := &exchange{Request: Request{Calls: calls, Handles: handles}, endpoint: calls.Caller.Endpoint}
+	if x.endpoint == nil {
+		return
+	}
 	if session, found := x.findSession(); found {
-		if calls.ForgetServerSession(session.wrapped); session.ID != "" && x.endpoint != nil {
-			go notify(x.endpoint, session.ServerSession, http.MethodDelete, nil)
+		if calls.ForgetServerSession(session.wrapped); session.ID != "" {
+			go notify(x.endpoint, x.ownHeaders(session.ServerSession), http.MethodDelete, nil)
 		}
 	}
 }

@@ -96,7 +96,7 @@ func (t *translation) answer(request *mcp.ServerMessage) {
 		response = mcp.Result(request.ID, t.revision, nil)
 	}
 	if t.answers++; t.answers <= maxOwnAnswers {
-		notify(t.x.endpoint, t.session, http.MethodPost, response)
+		notify(t.x.endpoint, t.x.ownHeaders(t.session), http.MethodPost, response)
 	}
 }
 
@@ -118,10 +118,10 @@ func (t *translation) cancelAbandoned(client context.Context) {
 		}
 		cancelled = ticket.LateCancellation()
 	}
-	endpoint, session, message := x.endpoint, t.session, mcp.Cancellation(id)
+	endpoint, header, message := x.endpoint, x.ownHeaders(t.session), mcp.Cancellation(id)
 	go func() {
 		if cancelled() {
-			notify(endpoint, session, http.MethodPost, message)
+			notify(endpoint, header, http.MethodPost, message)
 		}
 	}()
 }
