@@ -1,13 +1,15 @@
-package api
+package api_test
 
 import (
 	"slices"
 	"testing"
+
+	"github.com/toolgate/toolgate/api"
 )
 
 func TestSchemasKeepTheirReleasedNames(t *testing.T) {
 	t.Parallel()
-	schemas := Document().Components.Schemas.Map()
+	schemas := api.Document().Components.Schemas.Map()
 	for _, name := range []string{"Self", "TrialCall", "TrialReport", "Authorisation", "ListAuthorisation"} {
 		if schemas[name] == nil {
 			t.Errorf("the document has no schema %s", name)

@@ -56,7 +56,7 @@ func newTwin(t *testing.T, name string, options sdk.StreamableHTTPOptions) twin 
 			return &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{"q": question}}, nil
 		}
 		if err != nil {
-			return textResult("cannot ask"), nil
+			return nil, fmt.Errorf("cannot ask: %w", err)
 		}
 		return textResult(fmt.Sprint(name, " heard ", answer.Content["a"])), nil
 	})

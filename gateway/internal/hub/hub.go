@@ -56,7 +56,8 @@ func (r Request) Route() (grant *access.Caller, response mcp.Value) {
 }
 
 func (r Request) routeCall() (grant *access.Caller, _ mcp.Value) {
-	own, code, unknown := "", mcp.CodeInvalidParams, ""
+	var own, unknown string
+	code := mcp.CodeInvalidParams
 	switch r.Subject {
 	case mcp.SubjectTool:
 		grant, own = FindTool(r.Agent, r.Name)

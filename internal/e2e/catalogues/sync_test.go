@@ -1,4 +1,4 @@
-package catalogue_test
+package catalogues
 
 import (
 	"fmt"

@@ -1,0 +1,2 @@
+// Package catalogues tests syncing and pinning on a whole node.
+package catalogues
