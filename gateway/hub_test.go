@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -185,7 +188,7 @@ func TestServersWithTheSameNamesNeverMixAtOneURL(t *testing.T) {
 	if got := len(s.twins["a"].Seen("initialize")); got != 3 {
 		t.Errorf("the server had %d handshakes", got)
 	}
-	s.team.Get("/decisions?server=a&tool=files/link").Has("items.#", "2")
+	s.team.Decisions("server=a&tool=files/link", 2)
 }
 
 func TestACancellationAtOneURLReachesOnlyItsCall(t *testing.T) {
@@ -277,12 +280,25 @@ func TestServersComeAndGoWithGroupsAndAListeningClientIsTold(t *testing.T) {
 	staff, ann := s.team.Group("Staff"), s.team.MemberIn()
 	s.server.Open(stack.Fields{"group_id": staff.ID, "policy_id": s.server.Policy(stack.AllowAll).ID})
 	made, _ := ann.Create("/agents", stack.Fields{"name": "Laptop", "follows_openings": true})
-	agent := ann.AtHub(made.ID).Via(s.AddGateway().URL)
+	var listening atomic.Int32
+	node, _ := url.Parse(s.AddGateway().URL)
+	proxy := httputil.NewSingleHostReverseProxy(node)
+	proxy.ModifyResponse = func(response *http.Response) error {
+		if response.Header.Get("Content-Type") == "text/event-stream" {
+			listening.Add(1)
+		}
+		return nil
+	}
+	front := httptest.NewServer(proxy)
+	t.Cleanup(func() { front.CloseClientConnections(); front.Close() })
+	agent := ann.AtHub(made.ID).Via(front.URL)
 	var clients []*sdk.ClientSession
 	told := make(chan struct{}, 100)
 	for _, revision := range []string{"2025-11-25", "2026-07-28"} {
 		clients = append(clients, agent.ConnectAs(revision, &sdk.ClientOptions{ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { told <- struct{}{} }}))
 	}
+	// A client subscribes in the background, and would miss what changed before.
+	testenv.Eventually(t, "both clients to listen", func() bool { return listening.Load() == 2 })
 	for _, step := range []struct {
 		method string
 		tools  int
