@@ -5,12 +5,9 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -280,17 +277,7 @@ func TestServersComeAndGoWithGroupsAndAListeningClientIsTold(t *testing.T) {
 	staff, ann := s.team.Group("Staff"), s.team.MemberIn()
 	s.server.Open(stack.Fields{"group_id": staff.ID, "policy_id": s.server.Policy(stack.AllowAll).ID})
 	made, _ := ann.Create("/agents", stack.Fields{"name": "Laptop", "follows_openings": true})
-	var listening atomic.Int32
-	node, _ := url.Parse(s.AddGateway().URL)
-	proxy := httputil.NewSingleHostReverseProxy(node)
-	proxy.ModifyResponse = func(response *http.Response) error {
-		if response.Header.Get("Content-Type") == "text/event-stream" {
-			listening.Add(1)
-		}
-		return nil
-	}
-	front := httptest.NewServer(proxy)
-	t.Cleanup(func() { front.CloseClientConnections(); front.Close() })
+	front := stack.Alternate(t, s.AddGateway().URL)
 	agent := ann.AtHub(made.ID).Via(front.URL)
 	var clients []*sdk.ClientSession
 	told := make(chan struct{}, 100)
@@ -298,7 +285,7 @@ func TestServersComeAndGoWithGroupsAndAListeningClientIsTold(t *testing.T) {
 		clients = append(clients, agent.ConnectAs(revision, &sdk.ClientOptions{ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { told <- struct{}{} }}))
 	}
 	// A client subscribes in the background, and would miss what changed before.
-	testenv.Eventually(t, "both clients to listen", func() bool { return listening.Load() == 2 })
+	testenv.Eventually(t, "both clients to listen", func() bool { return front.Streams.Load() == 2 })
 	for _, step := range []struct {
 		method string
 		tools  int

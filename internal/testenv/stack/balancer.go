@@ -1,6 +1,8 @@
 package stack
 
 import (
+	"bytes"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -11,8 +13,10 @@ import (
 
 // Balancer sends its first request to the first of some nodes, and the rest to each in turn.
 type Balancer struct {
-	URL   string
-	nodes atomic.Pointer[[]string]
+	URL string
+	// Streams counts the event streams that nodes have begun.
+	Streams atomic.Int64
+	nodes   atomic.Pointer[[]string]
 }
 
 // Alternate starts a balancer in front of the nodes at these addresses.
@@ -25,6 +29,17 @@ func Alternate(t testing.TB, nodes ...string) *Balancer {
 		Rewrite: func(r *httputil.ProxyRequest) {
 			now := *b.nodes.Load()
 			r.Out.URL.Scheme, r.Out.URL.Host, _ = strings.Cut(now[int(requests.Add(1)-1)%len(now)], "://")
+			// net/http closes a request's body once the reply begins. A transport still reading it would drop the reply.
+			body, _ := io.ReadAll(r.In.Body)
+			if r.Out.Body != nil {
+				r.Out.Body = io.NopCloser(bytes.NewReader(body))
+			}
+		},
+		ModifyResponse: func(response *http.Response) error {
+			if response.Header.Get("Content-Type") == "text/event-stream" {
+				b.Streams.Add(1)
+			}
+			return nil
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
 	})
